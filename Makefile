@@ -1,0 +1,74 @@
+# Builds build/offcpu-flame. V=1 shows the commands; SANITIZE=1 builds with ASan and UBSan.
+VERSION := 0.1.0
+
+CLANG ?= clang
+BPFTOOL ?= $(or $(shell command -v bpftool),/usr/sbin/bpftool)
+PROTOC_C ?= protoc-c
+ARCH ?= $(shell uname -m)
+O ?= build$(if $(SANITIZE),/sanitize)
+
+CFLAGS ?= -O2 -g
+WARNINGS := -Wall -Wextra -Werror -Wshadow -Wformat=2 -Wno-format-nonliteral -Wstrict-prototypes
+SANITIZERS := $(if $(SANITIZE),-fsanitize=address -fsanitize=undefined -fno-sanitize-recover=all)
+INCLUDES := -D_GNU_SOURCE -DOFFCPU_FLAME_VERSION='"$(VERSION)"' -Iuser -iquote . -isystem $(O)/gen
+ALL_CFLAGS = -std=gnu11 $(WARNINGS) $(INCLUDES) $(SANITIZERS) $(CPPFLAGS) $(CFLAGS)
+BPF_CFLAGS := -target bpf -mcpu=v3 -O2 -g -Wall -Wextra -Werror -Wno-unused-parameter -iquote . \
+	-D__TARGET_ARCH_$(if $(filter aarch64,$(ARCH)),arm64,x86)
+LIBS := -lbpf -ldw -lelf -liberty -lprotobuf-c -lncursesw -ltinfo -llzma -lz -lm
+
+Q := $(if $(V),,@)
+say = $(if $(V),,@printf '  %-6s %s\n' $(1) $(2))
+
+SOURCES := $(sort $(shell find user -name '*.c'))
+PROTOS := $(sort $(shell find user -name '*.proto'))
+BPF_SOURCES := $(wildcard bpf/*.bpf.c)
+BPF_OBJECTS := $(BPF_SOURCES:%.c=$(O)/%.o)
+PROTO_SOURCES := $(patsubst %.proto,$(O)/gen/%.pb-c.c,$(notdir $(PROTOS)))
+SKELETON := $(if $(BPF_SOURCES),$(O)/gen/tracer.skel.h)
+OBJECTS := $(SOURCES:%.c=$(O)/%.o) $(PROTO_SOURCES:.c=.o)
+MAIN := $(O)/user/cli/main.o
+LIBRARY := $(O)/liboffcpu-flame.a
+
+.DELETE_ON_ERROR:
+.SECONDARY:
+.PHONY: all clean
+
+all: $(O)/offcpu-flame
+
+$(O)/offcpu-flame: $(MAIN) $(LIBRARY)
+	$(call say,LINK,$@)
+	$(Q)$(CC) $(SANITIZERS) $(LDFLAGS) -o $@ $^ $(LIBS)
+
+$(LIBRARY): $(filter-out $(MAIN),$(OBJECTS))
+	$(call say,AR,$@)
+	$(Q)rm -f $@ && $(AR) rcs $@ $^
+
+$(O)/%.o: %.c | $(SKELETON) $(PROTO_SOURCES)
+	$(call say,CC,$<)
+	$(Q)mkdir -p $(@D) && $(CC) $(ALL_CFLAGS) -MD -MP -c -o $@ $<
+
+$(O)/bpf/%.bpf.o: bpf/%.bpf.c
+	$(call say,BPF,$<)
+	$(Q)mkdir -p $(@D) && $(CLANG) $(BPF_CFLAGS) -MMD -MP -c -o $@ $<
+
+$(O)/gen/tracer.bpf.o: $(BPF_OBJECTS)
+	$(call say,LINK,$@)
+	$(Q)mkdir -p $(@D) && $(BPFTOOL) gen object $@ $^
+
+$(O)/gen/tracer.skel.h: $(O)/gen/tracer.bpf.o
+	$(call say,SKEL,$@)
+	$(Q)$(BPFTOOL) gen skeleton $< name tracer_bpf >$@
+
+$(O)/gen/%.pb-c.c: user/formats/%.proto
+	$(call say,PROTO,$<)
+	$(Q)mkdir -p $(@D) && $(PROTOC_C) -I$(<D) --c_out=$(@D) $<
+
+$(O)/gen/%.pb-c.o: $(O)/gen/%.pb-c.c | $(PROTO_SOURCES)
+	$(call say,CC,$<)
+	$(Q)$(CC) $(ALL_CFLAGS) -c -o $@ $<
+
+clean:
+	rm -rf build
+
+include $(wildcard mk/*.mk)
+-include $(OBJECTS:.o=.d) $(BPF_OBJECTS:.o=.d)

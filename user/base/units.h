@@ -1,0 +1,26 @@
+/* Time: the clock that BPF uses, and durations as people write and read them. */
+#ifndef OFFCPU_FLAME_UNITS_H
+#define OFFCPU_FLAME_UNITS_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#define NS_PER_US UINT64_C(1000)
+#define NS_PER_MS UINT64_C(1000000)
+#define NS_PER_S UINT64_C(1000000000)
+
+/* Returned by value, so that several can stand in one printf. */
+struct short_text {
+	char text[32];
+};
+
+uint64_t units__monotonic_ns(void);
+uint64_t units__realtime_ns(void);
+
+/* Reads "30", "0.5", "500ms", "2m" or "1h". False unless the result is above zero. */
+bool units__parse_duration(const char *text, uint64_t *ns);
+
+struct short_text units__duration(uint64_t ns);			 /* "1.25 s", "340 us" */
+struct short_text units__percent(uint64_t part, uint64_t whole); /* "12.5%" */
+
+#endif

@@ -1,0 +1,5 @@
+/* One entry point per command. argv[0] is the command's name; the result is the exit status. */
+#ifndef OFFCPU_FLAME_COMMANDS_H
+#define OFFCPU_FLAME_COMMANDS_H
+
+#endif

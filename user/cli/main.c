@@ -1,0 +1,35 @@
+#include "cli/commands.h"
+#include "cli/message.h"
+
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+
+static int version_main(int argc, char **argv)
+{
+	(void)argc;
+	(void)argv;
+	puts("offcpu-flame " OFFCPU_FLAME_VERSION);
+	return STATUS_DONE;
+}
+
+static const struct command {
+	const char *name;
+	int (*run)(int argc, char **argv);
+} commands[] = {
+	{ "--version", version_main },
+	{ NULL, NULL },
+};
+
+int main(int argc, char **argv)
+{
+	/* A closed pipe or a file size limit is an error to report, not a reason to die. */
+	signal(SIGPIPE, SIG_IGN);
+	signal(SIGXFSZ, SIG_IGN);
+
+	for (const struct command *command = commands; argc > 1 && command->name; command++) {
+		if (strcmp(argv[1], command->name) == 0)
+			return command->run(argc - 1, argv + 1);
+	}
+	message__usage_exit("no such command; see 'offcpu-flame --help'");
+}

@@ -1,0 +1,34 @@
+/* Where a profile goes and how it is filtered on the way: shared by every command that has one. */
+#ifndef OFFCPU_FLAME_OUTPUT_H
+#define OFFCPU_FLAME_OUTPUT_H
+
+#include "cli/options.h"
+#include "profile/path.h"
+
+struct output;
+
+struct output *output__new(void);
+void output__free(struct output *output); /* accepts NULL */
+DEFINE_CLEANUP(output)
+
+struct option_group output__file_options(struct output *output);   /* -o, -f, --format */
+struct option_group output__filter_options(struct output *output); /* -U, --hide, --match, ... */
+struct option_group output__graph_options(struct output *output);  /* --title, --colors, ... */
+
+struct output_plan {
+	bool optional;	   /* with no -o or -f, write nothing */
+	bool time_pattern; /* file names hold strftime fields, filled from the profile's start */
+	uint64_t keep;	   /* with time_pattern: remove all but this many of the newest we wrote */
+	bool rescue;	   /* if writing fails, save the profile elsewhere and say where */
+};
+
+/* Checks all that can be checked before any work. Exits with 2 on wrong usage. */
+int output__prepare(struct output *output, const struct output_plan *plan, struct error *err);
+
+bool output__uses_stdout(const struct output *output);
+const struct path_opts *output__path_opts(const struct output *output);
+
+/* Applies the filters to the profile, says what they hid, and writes every output. */
+int output__write(struct output *output, struct profile *profile, struct error *err);
+
+#endif

@@ -1,0 +1,47 @@
+/* A sample as the row of boxes that a flame graph or a folded line shows for it. */
+#ifndef OFFCPU_FLAME_PATH_H
+#define OFFCPU_FLAME_PATH_H
+
+#include "profile/profile.h"
+
+struct path_opts {
+	bool threads;	  /* --threads: PROCESS-PID;THREAD-TID */
+	bool user_only;	  /* -U */
+	bool kernel_only; /* -K */
+	bool delimited;	  /* --delimited */
+	bool annotate;	  /* --annotate */
+};
+
+/* The first five are the values of enum frame_kind. */
+enum box_kind {
+	BOX_USER,
+	BOX_KERNEL,
+	BOX_JIT,
+	BOX_INLINED,
+	BOX_MARKER,
+	BOX_THREAD,
+	BOX_REASON,
+	BOX_SEPARATOR, /* "-" and "--" */
+};
+
+struct box {
+	const char *label; /* final text: no ';', no control character; may be invalid UTF-8 */
+	enum box_kind kind;
+	enum reason reason; /* of a BOX_REASON */
+	bool waker;	    /* above the "--" */
+};
+
+struct paths;
+
+/* The profile must outlive the result and gain no frames or threads meanwhile. */
+struct paths *paths__new(const struct profile *profile, const struct path_opts *opts);
+void paths__free(struct paths *paths); /* accepts NULL */
+DEFINE_CLEANUP(paths)
+
+/* Box numbers, root first; equal boxes have equal numbers. Valid until the next call. */
+struct stack paths__of(struct paths *paths, const struct sample *sample);
+
+const struct box *paths__box(const struct paths *paths, uint32_t number);
+size_t paths__box_count(const struct paths *paths); /* grows as paths__of meets new boxes */
+
+#endif

@@ -1,0 +1,158 @@
+/*
+ * The model where everything meets: capture and the readers fill it, the writers draw it.
+ * Strings, frames, stacks and threads are numbers that mean something within one profile;
+ * 0 is the empty string, the empty stack and "no thread". Strings are untrusted bytes.
+ */
+#ifndef OFFCPU_FLAME_PROFILE_H
+#define OFFCPU_FLAME_PROFILE_H
+
+#include "base/interner.h"
+#include "base/table.h"
+#include "profile/reason.h"
+
+#define FRAME_TRUNCATED "[truncated]"
+#define FRAME_NO_STACK "[no stack]"
+
+/* Bucket N counts waits of 2^N to 2^(N+1)-1 microseconds; bucket 0 also the shorter ones. */
+#define LATENCY_BUCKETS 32
+
+enum profile_mode {
+	PROFILE_IMPORTED, /* values are in the profile's `unit` */
+	PROFILE_OFF_CPU,  /* the rest are recordings: values are nanoseconds */
+	PROFILE_ON_CPU,	  /* drawn and folded by `count`, the number of CPU samples */
+	PROFILE_WALL,
+};
+
+enum frame_kind {
+	FRAME_USER,
+	FRAME_KERNEL,
+	FRAME_JIT,
+	FRAME_INLINED,
+	FRAME_MARKER, /* no function: [truncated], [no stack] */
+};
+
+struct frame {
+	uint32_t name;
+	uint32_t module; /* path of the binary, if known */
+	uint32_t file;	 /* source file and line, with --lines */
+	uint32_t line;
+	uint32_t kind; /* enum frame_kind */
+};
+
+/* Frames, root first: the user's, then the kernel's. */
+struct stack {
+	const uint32_t *frames;
+	size_t depth;
+};
+
+/* Exact times, whatever filters did to the samples. The first three sum to the thread's time. */
+struct thread_account {
+	uint64_t running_ns, runnable_ns, blocked_ns;
+	uint64_t iowait_ns;    /* part of blocked_ns */
+	uint64_t throttled_ns; /* part of runnable_ns */
+	uint64_t switches;
+};
+
+/* A thread under one program: an exec starts a new one with the same tid. */
+struct thread {
+	uint32_t tgid, tid; /* 0 where unknown, and for a waker such as "[timer]" */
+	uint32_t process_name, name;
+	struct thread_account account; /* all zero for a thread that only appears as a waker */
+};
+
+struct sample_key {
+	uint32_t thread; /* 0 in imports whose root frame is simply part of the stack */
+	uint32_t stack;
+	uint32_t reason;  /* enum reason */
+	uint32_t syscall; /* name of the system call that the thread was in */
+	uint32_t waker;	  /* a thread */
+	uint32_t waker_stack;
+};
+
+struct sample {
+	struct sample_key key;
+	uint64_t value;
+	uint64_t count;	    /* waits or CPU samples; 0 where unknown */
+	uint64_t estimated; /* the part of value that was scaled up from a sample of short waits */
+	uint32_t latency;   /* see profile__latency; 0: none */
+};
+
+struct latency_histogram {
+	uint64_t counts[LATENCY_BUCKETS];
+};
+
+/* A figure beside the stacks, such as ("syscall", "read", "count"). */
+struct metric {
+	struct {
+		uint32_t group, item, field;
+	} key;
+	uint64_t value;
+};
+
+struct profile {
+	enum profile_mode mode;
+	uint32_t unit;	 /* of an import: "samples", "us", "bytes" */
+	uint32_t target; /* what was recorded, for titles: "redis-server (PID 812)" */
+	uint64_t start_unix_ns, duration_ns;
+	uint32_t sample_hz;
+	uint64_t largest_threshold_ns; /* waits of at least this length all kept their stack */
+
+	struct interner strings, stacks;
+	struct table frames;  /* of struct frame */
+	struct table samples; /* of struct sample */
+	struct table metrics; /* of struct metric */
+	VEC(struct thread) threads;
+	VEC(struct latency_histogram) latencies;
+	VEC(uint32_t) notes; /* sentences on what is missing, each with its cure */
+};
+
+struct profile *profile__new(enum profile_mode mode);
+void profile__free(struct profile *profile); /* accepts NULL */
+DEFINE_CLEANUP(profile)
+
+uint32_t profile__add_string(struct profile *profile, const char *text);
+uint32_t profile__add_bytes(struct profile *profile, const char *text, size_t length);
+uint32_t profile__add_frame(struct profile *profile, const struct frame *frame);
+uint32_t profile__add_named_frame(struct profile *profile, const char *name, enum frame_kind kind);
+uint32_t profile__add_stack(struct profile *profile, const uint32_t *frames, size_t depth);
+uint32_t profile__add_thread(struct profile *profile, const struct thread *thread);
+void profile__add_note(struct profile *profile, const char *format, ...)
+	__attribute__((format(printf, 2, 3)));
+
+/* The sample with this key, added with zero values if new. Valid until the next is added. */
+struct sample *profile__sample(struct profile *profile, const struct sample_key *key);
+
+/* The sample's histogram, added if it has none. Valid until the next is added. */
+struct latency_histogram *profile__latency(struct profile *profile, struct sample *sample);
+
+/* The figure with this name, added as zero if new. Valid until the next is added. */
+uint64_t *profile__metric(struct profile *profile, const char *group, const char *item,
+			  const char *field);
+
+/* The figure with this name, or NULL. */
+const uint64_t *profile__find_metric(const struct profile *profile, const char *group,
+				     const char *item, const char *field);
+
+static inline const char *profile__string(const struct profile *profile, uint32_t string)
+{
+	return interner__at(&profile->strings, string)->bytes;
+}
+
+static inline const struct frame *profile__frame(const struct profile *profile, uint32_t frame)
+{
+	return table__at(&profile->frames, frame);
+}
+
+static inline const char *profile__frame_name(const struct profile *profile, uint32_t frame)
+{
+	return profile__string(profile, profile__frame(profile, frame)->name);
+}
+
+static inline struct stack profile__stack(const struct profile *profile, uint32_t stack)
+{
+	const struct interned *found = interner__at(&profile->stacks, stack);
+
+	return (struct stack){ found->bytes, found->size / sizeof(uint32_t) };
+}
+
+#endif

@@ -1,0 +1,43 @@
+/* Names for code in ELF files, from the best source at hand. */
+#ifndef OFFCPU_FLAME_SYMBOLIZER_H
+#define OFFCPU_FLAME_SYMBOLIZER_H
+
+#include "symbols/elf_file.h"
+
+struct symbolizer_opts {
+	const char *const *debug_dirs; /* --debug-dir */
+	size_t debug_dir_count;
+	bool no_inline, lines, full_names;
+	bool offline; /* never ask debuginfod */
+	/* Called during slow work with a line for the user. False gives up on downloads. */
+	bool (*progress)(void *context, const char *text);
+	void *context;
+};
+
+struct symbol {
+	const char *name; /* demangled, or "[FILE+0xSTART]" */
+	const char *file; /* NULL without `lines` */
+	uint32_t line;
+	bool inlined;
+	bool named; /* false for "[FILE+0xSTART]" */
+};
+
+struct symbolizer;
+
+struct symbolizer *symbolizer__new(const struct symbolizer_opts *opts);
+void symbolizer__free(struct symbolizer *symbolizer); /* accepts NULL */
+
+/*
+ * The function at a file offset, then those inlined into it, outermost first: at least one.
+ * Valid until the next call. The file must outlive the symbolizer or be forgotten first.
+ */
+size_t symbolizer__name(struct symbolizer *symbolizer, struct elf_file *file, uint64_t offset,
+			const struct symbol **symbols);
+
+/* What the file lacks for full names and how to get it. Valid until the next call. */
+const char *symbolizer__advice(struct symbolizer *symbolizer, struct elf_file *file);
+
+/* Frees what was loaded for the file; it is loaded again on demand. */
+void symbolizer__forget(struct symbolizer *symbolizer, struct elf_file *file);
+
+#endif

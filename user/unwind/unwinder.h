@@ -1,0 +1,57 @@
+/* Walks a copied user stack. */
+#ifndef OFFCPU_FLAME_UNWINDER_H
+#define OFFCPU_FLAME_UNWINDER_H
+
+#include "unwind/unwind_table.h"
+
+#define UNWIND_REGISTERS 32
+#define UNWIND_PAGE_BYTES 4096
+
+struct unwind_registers {
+	uint64_t pc;
+	uint64_t values[UNWIND_REGISTERS]; /* by DWARF number */
+	uint32_t known;			   /* bit N: values[N] is valid */
+	bool pc_is_return_address;	   /* the walk starts above the innermost frame */
+};
+
+struct stack_copy {
+	uint64_t start; /* a multiple of UNWIND_PAGE_BYTES */
+	size_t page_count;
+	const uint8_t *bytes;
+	const bool *present; /* per page: an untouched or swapped page cannot be copied */
+};
+
+enum code_kind {
+	CODE_NONE,	 /* nothing executable is known at the address */
+	CODE_FILE,	 /* `table` and `offset` are set */
+	CODE_JIT,	 /* anonymous memory, stepped over by frame pointer */
+	CODE_UNREADABLE, /* a file that could not be opened */
+};
+
+/* Where a frame's code lies. For a return address, all of it describes the byte before. */
+struct code_location {
+	enum code_kind kind;
+	uint32_t owner; /* the locator's own number for the file or process */
+	struct unwind_table *table;
+	uint64_t offset; /* in the file; the address itself for CODE_JIT */
+};
+
+typedef struct code_location (*code_locator)(void *context, uint64_t address);
+
+struct unwound_stack {
+	struct code_location frames[UNWIND_MAX_FRAMES]; /* leaf first; never CODE_NONE */
+	size_t depth;
+	bool whole; /* reached the entry point of the program or thread */
+};
+
+/* Appends to out->frames, from out->depth on, and sets out->whole. Never guesses a frame. */
+void unwinder__walk(const struct unwind_registers *registers, const struct stack_copy *copy,
+		    code_locator locate, void *context, struct unwound_stack *out);
+
+/*
+ * Checks a stack that BPF walked: after a step that no CFI vouches for, the return address
+ * must follow a call. Cuts the stack before the first frame that fails.
+ */
+void unwinder__verify(struct unwound_stack *stack);
+
+#endif
