@@ -29,7 +29,7 @@
 	} while (0)
 
 #define vec__each(item, vec)                                                                       \
-	for (__typeof__((vec)->items)(item) = (vec)->items;                                        \
+	for (__typeof__(*(vec)->items) *(item) = (vec)->items;                                     \
 	     (item) && (item) < (vec)->items + (vec)->count; (item)++)
 
 #define vec__sort(vec, compare)                                                                    \
