@@ -10,6 +10,7 @@ struct path_opts {
 	bool kernel_only; /* -K */
 	bool delimited;	  /* --delimited */
 	bool annotate;	  /* --annotate */
+	bool keep_marks;  /* annotate those kinds of frame that an import came with marks for */
 };
 
 /* The first five are the values of enum frame_kind. */
@@ -24,8 +25,9 @@ enum box_kind {
 	BOX_SEPARATOR, /* "-" and "--" */
 };
 
+/* Equal labels are one pointer. */
 struct box {
-	const char *label; /* final text: no ';', no control character; may be invalid UTF-8 */
+	const char *label; /* final text: valid UTF-8, no ';', no control character */
 	enum box_kind kind;
 	enum reason reason; /* of a BOX_REASON */
 	bool waker;	    /* above the "--" */
@@ -38,7 +40,8 @@ struct paths *paths__new(const struct profile *profile, const struct path_opts *
 void paths__free(struct paths *paths); /* accepts NULL */
 DEFINE_CLEANUP(paths)
 
-/* Box numbers, root first; equal boxes have equal numbers. Valid until the next call. */
+/* Box numbers, root first, never none; equal boxes have equal numbers. Valid until the next call.
+ */
 struct stack paths__of(struct paths *paths, const struct sample *sample);
 
 const struct box *paths__box(const struct paths *paths, uint32_t number);

@@ -90,6 +90,19 @@ struct sample *profile__sample(struct profile *profile, const struct sample_key 
 	return table__put(&profile->samples, key, NULL);
 }
 
+void profile__keep_samples(struct profile *profile,
+			   bool (*keep)(const struct sample *sample, void *context), void *context)
+{
+	struct table kept = TABLE_OF(struct sample, key);
+
+	table__each(const struct sample, sample, &profile->samples) {
+		if (keep(sample, context))
+			*(struct sample *)table__put(&kept, &sample->key, NULL) = *sample;
+	}
+	table__clear(&profile->samples);
+	profile->samples = kept;
+}
+
 struct latency_histogram *profile__latency(struct profile *profile, struct sample *sample)
 {
 	if (!sample->latency) {

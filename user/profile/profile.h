@@ -67,6 +67,7 @@ struct sample_key {
 	uint32_t syscall; /* name of the system call that the thread was in */
 	uint32_t waker;	  /* a thread */
 	uint32_t waker_stack;
+	uint32_t sequence; /* keeps repeats apart in an import read in time order; else 0 */
 };
 
 struct sample {
@@ -74,7 +75,8 @@ struct sample {
 	uint64_t value;
 	uint64_t count;	    /* waits or CPU samples; 0 where unknown */
 	uint64_t estimated; /* the part of value that was scaled up from a sample of short waits */
-	uint32_t latency;   /* see profile__latency; 0: none */
+	uint64_t before;  /* in a differential profile, the weight that `value` is compared with */
+	uint32_t latency; /* see profile__latency; 0: none */
 };
 
 struct latency_histogram {
@@ -91,15 +93,20 @@ struct metric {
 
 struct profile {
 	enum profile_mode mode;
-	uint32_t unit;	 /* of an import: "samples", "us", "bytes" */
+	bool differential; /* see diff.h */
+	uint32_t decimals; /* of an import with fractional counts: values are in 10^-decimals units
+			    */
+	uint32_t annotated_kinds; /* bit per frame_kind that came with a mark such as _[k] */
+	uint32_t unit; /* of an import: "samples", "us", "bytes"; empty if the file does not say */
 	uint32_t target; /* what was recorded, for titles: "redis-server (PID 812)" */
 	uint64_t start_unix_ns, duration_ns;
 	uint32_t sample_hz;
 	uint64_t largest_threshold_ns; /* waits of at least this length all kept their stack */
 
 	struct interner strings, stacks;
-	struct table frames;  /* of struct frame */
-	struct table samples; /* of struct sample */
+	struct table frames; /* of struct frame */
+	struct table
+		samples; /* of struct sample, in order of arrival; the weights sum below 2^64 */
 	struct table metrics; /* of struct metric */
 	VEC(struct thread) threads;
 	VEC(struct latency_histogram) latencies;
@@ -121,6 +128,10 @@ void profile__add_note(struct profile *profile, const char *format, ...)
 
 /* The sample with this key, added with zero values if new. Valid until the next is added. */
 struct sample *profile__sample(struct profile *profile, const struct sample_key *key);
+
+/* Removes the samples for which `keep` is false, and leaves the others in their order. */
+void profile__keep_samples(struct profile *profile,
+			   bool (*keep)(const struct sample *sample, void *context), void *context);
 
 /* The sample's histogram, added if it has none. Valid until the next is added. */
 struct latency_histogram *profile__latency(struct profile *profile, struct sample *sample);

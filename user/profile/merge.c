@@ -1,0 +1,261 @@
+#include "profile/merge.h"
+
+#include "base/text.h"
+#include "profile/diff.h"
+#include "profile/weight.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <math.h>
+
+struct known_thread {
+	struct thread_identity {
+		uint32_t tgid, tid, process_name, name;
+	} key;
+	uint32_t number;
+};
+
+/* Numbers in `from` to numbers in `into`. */
+struct merger {
+	struct profile *into;
+	const struct profile *from;
+	uint32_t *frames, *threads;
+	VEC(uint32_t) stack;
+};
+
+static int too_large(struct error *err)
+{
+	return error__set(err, EOVERFLOW,
+			  "the counts overflow: their sum passes 2^64; scale them down");
+}
+
+/* Makes it an import that counts as its folded lines do: in microseconds if they are times. */
+static bool to_folded_unit(struct profile *profile)
+{
+	long double factor = weight__ns(profile) > 0 ? weight__ns(profile) / 1000.0L : 1;
+	const char *unit = weight__ns(profile) > 0 ? "us" : weight__unit(profile);
+
+	if ((long double)weight__total(profile) * factor > (long double)UINT64_MAX)
+		return false;
+	table__each(struct sample, sample, &profile->samples) {
+		sample->value = (uint64_t)roundl((long double)weight__of(profile, sample) * factor);
+		sample->before = (uint64_t)roundl((long double)sample->before * factor);
+		sample->estimated =
+			profile->mode == PROFILE_ON_CPU
+				? 0
+				: (uint64_t)roundl((long double)sample->estimated * factor);
+	}
+	if (weight__ns(profile) > 0)
+		profile->decimals = 0;
+	profile->unit = profile__add_string(profile, unit);
+	profile->mode = PROFILE_IMPORTED;
+	return true;
+}
+
+static bool has_unit(const struct profile *profile)
+{
+	return profile->mode != PROFILE_IMPORTED || profile->unit;
+}
+
+static int unify_imports(struct profile *a, struct profile *b, struct error *err)
+{
+	uint32_t decimals;
+
+	if (a->mode != b->mode || strcmp(weight__unit(a), weight__unit(b)) != 0) {
+		bool keep_a = a->mode == PROFILE_IMPORTED && !has_unit(b);
+		bool keep_b = b->mode == PROFILE_IMPORTED && !has_unit(a);
+
+		if (has_unit(a) && !keep_a && !to_folded_unit(a))
+			return too_large(err);
+		if (has_unit(b) && !keep_b && !to_folded_unit(b))
+			return too_large(err);
+	}
+	if (!a->unit)
+		a->unit = profile__add_string(a, profile__string(b, b->unit));
+	if (!b->unit)
+		b->unit = profile__add_string(b, profile__string(a, a->unit));
+	if (strcmp(weight__unit(a), weight__unit(b)) != 0)
+		return error__set(
+			err, EINVAL,
+			"one profile counts %s and the other %s; give profiles of one kind",
+			weight__unit(a), weight__unit(b));
+	decimals = a->decimals > b->decimals ? a->decimals : b->decimals;
+	while (!weight__set_decimals(a, decimals) || !weight__set_decimals(b, decimals))
+		decimals--;
+	return 0;
+}
+
+int merge__unify_units(struct profile *a, struct profile *b, struct error *err)
+{
+	if (a->mode == PROFILE_IMPORTED || b->mode == PROFILE_IMPORTED)
+		return unify_imports(a, b, err);
+	if (a->mode != b->mode)
+		a->mode = b->mode = PROFILE_WALL; /* every recording has nanoseconds */
+	return 0;
+}
+
+static uint32_t copy_string(const struct merger *merger, uint32_t string)
+{
+	const struct interned *text = interner__at(&merger->from->strings, string);
+
+	return profile__add_bytes(merger->into, text->bytes, text->size);
+}
+
+static void copy_frames(struct merger *merger)
+{
+	for (uint32_t i = 0; i < merger->from->frames.count; i++) {
+		struct frame frame = *profile__frame(merger->from, i);
+
+		frame.name = copy_string(merger, frame.name);
+		frame.module = copy_string(merger, frame.module);
+		frame.file = copy_string(merger, frame.file);
+		merger->frames[i] = profile__add_frame(merger->into, &frame);
+	}
+}
+
+static void add_account(struct thread_account *sum, const struct thread_account *account)
+{
+	sum->running_ns += account->running_ns;
+	sum->runnable_ns += account->runnable_ns;
+	sum->blocked_ns += account->blocked_ns;
+	sum->iowait_ns += account->iowait_ns;
+	sum->throttled_ns += account->throttled_ns;
+	sum->switches += account->switches;
+}
+
+static struct known_thread *know_thread(struct table *known, const struct thread *thread)
+{
+	struct thread_identity key = { thread->tgid, thread->tid, thread->process_name,
+				       thread->name };
+
+	return table__put(known, &key, NULL);
+}
+
+static void copy_threads(struct merger *merger)
+{
+	struct table known = TABLE_OF(struct known_thread, key);
+
+	for (uint32_t i = 1; i < merger->into->threads.count; i++)
+		know_thread(&known, &merger->into->threads.items[i])->number = i;
+	for (uint32_t i = 1; i < merger->from->threads.count; i++) {
+		struct thread thread = merger->from->threads.items[i];
+		struct known_thread *entry;
+
+		thread.process_name = copy_string(merger, thread.process_name);
+		thread.name = copy_string(merger, thread.name);
+		entry = know_thread(&known, &thread);
+		if (entry->number)
+			add_account(&merger->into->threads.items[entry->number].account,
+				    &thread.account);
+		else
+			entry->number = profile__add_thread(merger->into, &thread);
+		merger->threads[i] = entry->number;
+	}
+	table__clear(&known);
+}
+
+static uint32_t copy_stack(struct merger *merger, uint32_t number)
+{
+	struct stack stack = profile__stack(merger->from, number);
+
+	vec__reserve(&merger->stack, stack.depth + 1);
+	for (size_t i = 0; i < stack.depth; i++)
+		merger->stack.items[i] = merger->frames[stack.frames[i]];
+	return profile__add_stack(merger->into, merger->stack.items, stack.depth);
+}
+
+static void copy_sample(struct merger *merger, const struct sample *from, uint32_t sequence_base)
+{
+	struct sample_key key = {
+		.thread = merger->threads[from->key.thread],
+		.stack = copy_stack(merger, from->key.stack),
+		.reason = from->key.reason,
+		.syscall = copy_string(merger, from->key.syscall),
+		.waker = merger->threads[from->key.waker],
+		.waker_stack = copy_stack(merger, from->key.waker_stack),
+		.sequence = from->key.sequence ? sequence_base + from->key.sequence : 0,
+	};
+	struct sample *sample = profile__sample(merger->into, &key);
+
+	sample->value += from->value;
+	sample->count += from->count;
+	sample->estimated += from->estimated;
+	sample->before += from->before;
+	for (size_t i = 0; from->latency && i < LATENCY_BUCKETS; i++)
+		profile__latency(merger->into, sample)->counts[i] +=
+			merger->from->latencies.items[from->latency].counts[i];
+}
+
+/* Percentiles cannot be summed; the larger of two is a bound on that of the whole. */
+static bool is_extreme(const char *field)
+{
+	return strcmp(field, "max_ns") == 0 ||
+	       (field[0] == 'p' && isdigit((unsigned char)field[1]));
+}
+
+static void copy_metrics(struct profile *into, const struct profile *from)
+{
+	table__each(const struct metric, metric, &from->metrics) {
+		const char *field = profile__string(from, metric->key.field);
+		uint64_t *value = profile__metric(into, profile__string(from, metric->key.group),
+						  profile__string(from, metric->key.item), field);
+
+		if (!is_extreme(field))
+			*value += metric->value;
+		else if (metric->value > *value)
+			*value = metric->value;
+	}
+}
+
+static void copy_description(const struct merger *merger)
+{
+	struct profile *into = merger->into;
+	const struct profile *from = merger->from;
+
+	if (!into->target)
+		into->target = copy_string(merger, from->target);
+	if (!into->start_unix_ns ||
+	    (from->start_unix_ns && from->start_unix_ns < into->start_unix_ns))
+		into->start_unix_ns = from->start_unix_ns;
+	if (!into->sample_hz)
+		into->sample_hz = from->sample_hz;
+	if (from->largest_threshold_ns > into->largest_threshold_ns)
+		into->largest_threshold_ns = from->largest_threshold_ns;
+	into->duration_ns += from->duration_ns;
+	into->annotated_kinds |= from->annotated_kinds;
+	vec__each(note, &from->notes)
+		profile__add_note(into, "%s", profile__string(from, *note));
+}
+
+static void copy_all(struct profile *into, const struct profile *from)
+{
+	__autofree uint32_t *frames = memory__zeroed(from->frames.count + 1, sizeof(*frames));
+	__autofree uint32_t *threads = memory__zeroed(from->threads.count, sizeof(*threads));
+	struct merger merger = { .into = into, .from = from, .frames = frames, .threads = threads };
+	uint32_t sequence_base = (uint32_t)into->samples.count;
+
+	copy_frames(&merger);
+	copy_threads(&merger);
+	table__each(const struct sample, sample, &from->samples)
+		copy_sample(&merger, sample, sequence_base);
+	copy_metrics(into, from);
+	copy_description(&merger);
+	vec__free(&merger.stack);
+}
+
+int merge__add(struct profile *into, struct profile *from, struct error *err)
+{
+	int failed = merge__unify_units(into, from, err);
+
+	if (failed)
+		return failed;
+	if (into->differential != from->differential)
+		return error__set(err, EINVAL,
+				  "only one of the profiles has two counts a stack; "
+				  "render them one by one");
+	if (weight__total(into) > UINT64_MAX - weight__total(from) ||
+	    diff__total_before(into) > UINT64_MAX - diff__total_before(from))
+		return too_large(err);
+	copy_all(into, from);
+	return 0;
+}

@@ -1,0 +1,14 @@
+/* Adds one profile to another. */
+#ifndef OFFCPU_FLAME_MERGE_H
+#define OFFCPU_FLAME_MERGE_H
+
+#include "base/error.h"
+#include "profile/profile.h"
+
+/* Changes the weights of either, if need be, so that both count in one unit. */
+int merge__unify_units(struct profile *a, struct profile *b, struct error *err);
+
+/* Adds samples, accounts, metrics and notes. `from` may be changed to the common unit. */
+int merge__add(struct profile *into, struct profile *from, struct error *err);
+
+#endif

@@ -1,0 +1,214 @@
+#include "profile/path.h"
+
+#include "base/text.h"
+
+struct box_entry {
+	struct box_key {
+		uint32_t label, kind, reason, waker;
+	} key;
+	struct box box;
+};
+
+/* The caches hold a box's number plus one; index 1 is for a waker's side. */
+struct paths {
+	const struct profile *profile;
+	struct path_opts opts;
+	struct interner labels;
+	struct table boxes;
+	uint32_t *frame_boxes[2], *thread_boxes[2], *process_boxes;
+	uint32_t reason_boxes[REASON_COUNT];
+	VEC(uint32_t) path;
+};
+
+struct paths *paths__new(const struct profile *profile, const struct path_opts *opts)
+{
+	struct paths *paths = memory__new(struct paths);
+
+	paths->profile = profile;
+	paths->opts = *opts;
+	paths->boxes = TABLE_OF(struct box_entry, key);
+	for (int side = 0; side < 2; side++) {
+		paths->frame_boxes[side] =
+			memory__zeroed(profile->frames.count + 1, sizeof(uint32_t));
+		paths->thread_boxes[side] =
+			memory__zeroed(profile->threads.count, sizeof(uint32_t));
+	}
+	paths->process_boxes = memory__zeroed(profile->threads.count, sizeof(uint32_t));
+	return paths;
+}
+
+void paths__free(struct paths *paths)
+{
+	if (!paths)
+		return;
+	for (int side = 0; side < 2; side++) {
+		free(paths->frame_boxes[side]);
+		free(paths->thread_boxes[side]);
+	}
+	free(paths->process_boxes);
+	interner__clear(&paths->labels);
+	table__clear(&paths->boxes);
+	vec__free(&paths->path);
+	free(paths);
+}
+
+const struct box *paths__box(const struct paths *paths, uint32_t number)
+{
+	return &((const struct box_entry *)table__at(&paths->boxes, number))->box;
+}
+
+size_t paths__box_count(const struct paths *paths)
+{
+	return paths->boxes.count;
+}
+
+static uint32_t add_box(struct paths *paths, struct box box)
+{
+	__autofree char *label = memory__string(box.label);
+	struct box_key key = { 0, box.kind, box.reason, box.waker };
+	struct box_entry *entry;
+
+	text__make_inert(label);
+	for (char *at = label; (at = strchr(at, ';'));)
+		*at = ':';
+	key.label = interner__put(&paths->labels, label, strlen(label));
+	box.label = interner__at(&paths->labels, key.label)->bytes;
+	entry = table__put(&paths->boxes, &key, NULL);
+	entry->box = box;
+	return (uint32_t)table__number(&paths->boxes, entry);
+}
+
+static void push_box(struct paths *paths, const char *label, enum box_kind kind, bool waker)
+{
+	vec__push(&paths->path, add_box(paths, (struct box){ label, kind, REASON_NONE, waker }));
+}
+
+static const char *mark_of(const struct paths *paths, enum frame_kind kind)
+{
+	static const char *const marks[] = { "", "_[k]", "_[j]", "_[i]", "" };
+	bool came_marked = paths->profile->annotated_kinds & 1U << kind;
+
+	return paths->opts.annotate || (paths->opts.keep_marks && came_marked) ? marks[kind] : "";
+}
+
+static uint32_t add_frame_box(struct paths *paths, const struct frame *frame, bool waker)
+{
+	const char *name = profile__string(paths->profile, frame->name);
+	const char *file = text__base_name(profile__string(paths->profile, frame->file));
+	const char *mark = mark_of(paths, frame->kind);
+	struct box box = { .kind = (enum box_kind)frame->kind, .waker = waker };
+	__autofree char *label = NULL;
+
+	if (frame->kind == FRAME_MARKER && name[0] == '-')
+		box.kind = BOX_SEPARATOR;
+	if (frame->line && *file)
+		label = memory__format("%s (%s:%u)%s", name, file, frame->line, mark);
+	else
+		label = memory__format("%s%s", name, mark);
+	box.label = label;
+	return add_box(paths, box);
+}
+
+static bool is_shown(const struct paths *paths, const struct frame *frame)
+{
+	const char *name;
+
+	if (!paths->opts.user_only && !paths->opts.kernel_only)
+		return true;
+	if (frame->kind != FRAME_MARKER)
+		return (frame->kind == FRAME_KERNEL) == paths->opts.kernel_only;
+	name = profile__string(paths->profile, frame->name);
+	if (strcmp(name, FRAME_TRUNCATED) == 0)
+		return !paths->opts.kernel_only;
+	return strcmp(name, "-") != 0;
+}
+
+static void push_stack(struct paths *paths, uint32_t number, bool waker)
+{
+	struct stack stack = profile__stack(paths->profile, number);
+	bool after_user_frame = false;
+
+	vec__reserve(&paths->path, 2 * stack.depth);
+	for (size_t i = 0; i < stack.depth; i++) {
+		const struct frame *frame = profile__frame(paths->profile, stack.frames[i]);
+		uint32_t *cached = &paths->frame_boxes[waker][stack.frames[i]];
+
+		if (!is_shown(paths, frame))
+			continue;
+		if (!*cached)
+			*cached = add_frame_box(paths, frame, waker) + 1;
+		if (paths->opts.delimited) {
+			if (after_user_frame && frame->kind == FRAME_KERNEL)
+				push_box(paths, "-", BOX_SEPARATOR, waker);
+			after_user_frame = frame->kind != FRAME_KERNEL &&
+					   paths__box(paths, *cached - 1)->kind != BOX_SEPARATOR;
+		}
+		paths->path.items[paths->path.count++] = *cached - 1;
+	}
+}
+
+static void push_task(struct paths *paths, uint32_t *cached, uint32_t name, uint32_t id, bool waker)
+{
+	if (!*cached) {
+		const char *text = name ? profile__string(paths->profile, name) : "[unnamed]";
+		__autofree char *label =
+			id ? memory__format("%s-%u", text, id) : memory__string(text);
+
+		*cached = add_box(paths, (struct box){ label, BOX_THREAD, REASON_NONE, waker }) + 1;
+	}
+	vec__push(&paths->path, *cached - 1);
+}
+
+/* A waker is one box even with --threads, so that it is always the line's last frame. */
+static void push_thread(struct paths *paths, uint32_t number, bool waker)
+{
+	const struct thread *thread = &paths->profile->threads.items[number];
+
+	if (!number)
+		return;
+	if (paths->opts.threads && thread->tgid && !waker)
+		push_task(paths, &paths->process_boxes[number],
+			  thread->process_name ? thread->process_name : thread->name, thread->tgid,
+			  waker);
+	push_task(paths, &paths->thread_boxes[waker][number], thread->name,
+		  paths->opts.threads ? thread->tid : 0, waker);
+}
+
+static void push_reason(struct paths *paths, enum reason reason)
+{
+	struct box box = { reason__frame(reason), BOX_REASON, reason, false };
+
+	if (!paths->reason_boxes[reason])
+		paths->reason_boxes[reason] = add_box(paths, box) + 1;
+	vec__push(&paths->path, paths->reason_boxes[reason] - 1);
+}
+
+static void push_waker(struct paths *paths, const struct sample_key *key)
+{
+	size_t first;
+
+	push_box(paths, "--", BOX_SEPARATOR, false);
+	first = paths->path.count;
+	push_thread(paths, key->waker, true);
+	push_stack(paths, key->waker_stack, true);
+	for (size_t end = paths->path.count; first + 1 < end; first++, end--) {
+		uint32_t box = paths->path.items[first];
+
+		paths->path.items[first] = paths->path.items[end - 1];
+		paths->path.items[end - 1] = box;
+	}
+}
+
+struct stack paths__of(struct paths *paths, const struct sample *sample)
+{
+	paths->path.count = 0;
+	push_thread(paths, sample->key.thread, false);
+	push_stack(paths, sample->key.stack, false);
+	if (sample->key.reason)
+		push_reason(paths, sample->key.reason);
+	if (sample->key.waker || sample->key.waker_stack)
+		push_waker(paths, &sample->key);
+	if (!paths->path.count)
+		push_box(paths, FRAME_NO_STACK, BOX_MARKER, false);
+	return (struct stack){ paths->path.items, paths->path.count };
+}
