@@ -1,0 +1,1 @@
+"""QEMU guests made from Debian's packages."""
