@@ -10,6 +10,10 @@ struct kallsyms;
 
 /* Fails, naming the setting at fault, when the kernel hides its addresses. */
 int kallsyms__load(struct kallsyms **out, struct error *err);
+
+/* The same from any descriptor in the format of /proc/kallsyms. */
+int kallsyms__read(int fd, struct kallsyms **out, struct error *err);
+
 void kallsyms__free(struct kallsyms *kallsyms); /* accepts NULL */
 
 /* NULL if no function covers the address. *module is "" for the kernel proper. */

@@ -11,6 +11,10 @@ struct perf_map;
 
 /* `root_fd` and `tgid` are as the process sees them. -ENOENT if there is no map. */
 int perf_map__open(int root_fd, pid_t tgid, uid_t owner, struct perf_map **out, struct error *err);
+
+/* Takes over `text`, which has `size` bytes. Where entries overlap, the later one counts. */
+struct perf_map *perf_map__parse(char *text, size_t size);
+
 void perf_map__free(struct perf_map *map); /* accepts NULL */
 
 const char *perf_map__find(const struct perf_map *map, uint64_t address); /* or NULL */
