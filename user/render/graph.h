@@ -33,9 +33,8 @@ struct graph_opts {
 };
 
 struct graph_source {
-	const struct profile *profile; /* of a differential graph: AFTER */
-	const struct profile *before;  /* NULL unless the graph is differential */
-	bool normalize;		       /* scale `before` to the total of `profile` */
+	const struct profile
+		*profile; /* a differential one (profile/diff.h) is drawn red and blue */
 	const struct path_opts *path_opts;
 };
 

@@ -2,7 +2,7 @@
 #ifndef OFFCPU_FLAME_PALETTE_H
 #define OFFCPU_FLAME_PALETTE_H
 
-#include <stdbool.h>
+#include "profile/path.h"
 
 /* All but the first are flamegraph.pl's. */
 enum palette {
@@ -26,5 +26,33 @@ enum palette {
 
 const char *palette__name(enum palette palette);
 bool palette__parse(const char *name, enum palette *palette);
+
+/* What the threads did during most of a box's time. */
+enum tone {
+	TONE_RUNNING,
+	TONE_RUNNABLE,
+	TONE_BLOCKED,
+	TONE_MIXED, /* much of it on the CPU, and much of it off */
+	TONE_COUNT,
+};
+
+/* A box is mixed if more than this share of it is on the CPU, and more than this share off. */
+#define TONE_MIXED_SHARE 0.2
+
+enum tone palette__sample_tone(const struct profile *profile, const struct sample *sample);
+
+/* `times` is indexed by the first three tones. */
+enum tone palette__tone(const uint64_t *times);
+
+/* Colours are 0xRRGGBB. Only PALETTE_STATE looks at the tone. */
+uint32_t palette__color(enum palette palette, const struct box *box, enum tone tone);
+
+/* The strong colour that stands for a tone in bars. */
+uint32_t palette__tone_color(enum tone tone);
+
+/* From blue at -1 (all gone) over a light grey to red at 1 (all new). */
+uint32_t palette__change_color(double change);
+
+bool palette__is_dark(uint32_t color);
 
 #endif

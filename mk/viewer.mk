@@ -1,0 +1,17 @@
+# The flame graph page: its styles and its modules go into one HTML file, which assets.c embeds.
+PAGE := user/render/page
+# Each module comes after those that it imports.
+PAGE_MODULES := $(patsubst %,$(PAGE)/%.js,profile format dom state stacks tree view colors search \
+	functions canvas tooltip details threads table toolbar keys main)
+
+$(O)/gen/viewer.js: $(PAGE_MODULES)
+	$(call say,JOIN,$@)
+	$(Q)mkdir -p $(@D) && sed -e '/^import .*;$$/d' -e 's/^export //' $^ >$@
+
+$(O)/gen/viewer.html: $(PAGE)/index.html $(PAGE)/style.css $(O)/gen/viewer.js
+	$(call say,JOIN,$@)
+	$(Q)sed -e '/^\/\* style.css \*\/$$/{r $(PAGE)/style.css' -e 'd}' \
+		-e '/^\/\* main.js \*\/$$/{r $(O)/gen/viewer.js' -e 'd}' $< >$@
+
+$(O)/user/render/assets.o: INCLUDES += -Wa,-I$(O)/gen
+$(O)/user/render/assets.o: $(O)/gen/viewer.html user/render/svg/interact.js
