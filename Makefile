@@ -17,7 +17,8 @@ BPF_CFLAGS := -target bpf -mcpu=v3 -O2 -g -Wall -Wextra -Werror -Wno-unused-para
 LIBS := -lbpf -ldw -lelf -liberty -lprotobuf-c -lncursesw -ltinfo -llzma -lzstd -lz -lm
 
 Q := $(if $(V),,@)
-say = $(if $(V),,@printf '  %-6s %s\n' $(1) $(2))
+SILENT := $(findstring s,$(firstword -$(MAKEFLAGS)))
+say = $(if $(V)$(SILENT),,@printf '  %-6s %s\n' $(1) $(2))
 
 SOURCES := $(sort $(shell find user -name '*.c'))
 PROTOS := $(sort $(shell find user -name '*.proto'))

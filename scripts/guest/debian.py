@@ -10,7 +10,7 @@ from pathlib import Path
 
 from .cache import CACHE, locked
 
-KEYRING = "/usr/share/keyrings/debian-archive-keyring.gpg"
+CHECKOUT = Path(__file__).resolve().parents[2]
 
 
 class Failure(Exception):
@@ -35,23 +35,13 @@ def read_list(path: Path) -> list[str]:
     return path.read_text().split()
 
 
-def sources() -> list[str]:
-    """The host's own Debian mirrors, as lines of a sources.list."""
-    entry = f"deb [signed-by={KEYRING}] $(REPO_URI) $(RELEASE) main"
-    lines = call("apt-get", "indextargets", "--format", entry, "Identifier: Packages",
-                 "Origin: Debian", "Component: main").splitlines()
-    if not lines:
-        raise Failure("apt knows no Debian mirror: run sudo apt-get update")
-    return sorted(set(lines))
-
-
 @functools.cache
 def private_apt(arch: str) -> list[str]:
     """An apt-get command with fresh lists of its own, for which nothing is installed."""
     state = CACHE / f"apt-{arch}"
     (state / "lists/partial").mkdir(parents=True, exist_ok=True)
     (state / "status").touch()
-    (state / "sources.list").write_text("\n".join(sources()) + "\n")
+    (state / "sources.list").write_text(call(CHECKOUT / "scripts/mirrors"))
     settings = {
         "APT::Architecture": arch, "APT::Architectures": arch, "APT::Sandbox::User": "root",
         "Dir::State": state, "Dir::State::status": state / "status", "Dir::Cache": state,

@@ -5,10 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from .cache import cached
-from .debian import call, first_dependency, read_list, unpack
+from .debian import CHECKOUT, call, first_dependency, read_list, unpack
 
 HERE = Path(__file__).resolve().parent
-CHECKOUT = HERE.parent.parent
 
 
 @dataclass(frozen=True)

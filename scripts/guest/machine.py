@@ -9,8 +9,8 @@ import tempfile
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from .debian import Failure, call
-from .images import CHECKOUT, KERNELS, kernel_folder, make_initramfs, root_folder
+from .debian import CHECKOUT, Failure, call
+from .images import KERNELS, kernel_folder, make_initramfs, root_folder
 
 EMULATORS = {
     "amd64": ["qemu-system-x86_64", "-machine", "q35", "-cpu", "Nehalem"],
