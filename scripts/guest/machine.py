@@ -1,5 +1,4 @@
 """Boots a guest under software emulation, with no network, and runs one command in it."""
-import os
 import re
 import shlex
 import subprocess
@@ -101,7 +100,7 @@ def emulate(guest: Guest, command: list[str], work: Path) -> None:
         words = qemu_command(guest, command, work, [f"/dev/fd/{pipe}" for pipe in pipes])
         # The emulator must not outlive us, however we end.
         subprocess.run(["setpriv", "--pdeathsig=KILL", *words], stdin=subprocess.DEVNULL,
-                       pass_fds=pipes, timeout=guest.timeout, env={**os.environ, "TMPDIR": work})
+                       pass_fds=pipes, timeout=guest.timeout)
 
 
 def run(guest: Guest, command: list[str]) -> int:
