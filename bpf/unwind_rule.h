@@ -20,7 +20,8 @@ enum unwind_kind {
 	UNWIND_SIGNAL,
 };
 
-#define UNWIND_FP_LOST 1 /* the caller's fp cannot be recovered */
+#define UNWIND_FP_LOST 1     /* the caller's fp cannot be recovered */
+#define UNWIND_OTHER_STACK 2 /* the caller's frame is on another stack, so it may lie lower */
 
 /* Holds from `start` to the next rule's start. A chunk's first rule starts at 0. */
 struct unwind_rule {

@@ -37,7 +37,7 @@ struct instruction {
 	struct effect sp, fp, lr;
 	uint8_t length;
 	uint8_t flow;
-	bool padding;
+	bool padding, is_system_call;
 	uint8_t popped_plus_one; /* the DWARF register that a pop fills, or 0 */
 };
 

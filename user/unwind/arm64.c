@@ -168,6 +168,7 @@ static struct instruction decode(const struct code *code, size_t at)
 	struct instruction out = { .length = 4, .padding = word == NOP || word == 0 };
 	struct transfer transfer;
 
+	out.is_system_call = word == SVC;
 	note_flow(word, previous, code->address + at, &out);
 	if (out.flow == FLOW_CALL)
 		out.lr.change = CHANGE_OTHER;

@@ -19,8 +19,8 @@ enum step_kind {
 
 struct step {
 	uint8_t kind;
-	bool fp_lost;
-	bool inferred; /* no table of the compiler's vouches for it */
+	bool fp_lost, other_stack; /* as the flags of a rule */
+	bool inferred;		   /* no table of the compiler's vouches for it */
 	int32_t cfa_offset, fp_offset, ra_offset;
 };
 

@@ -8,6 +8,7 @@
 #include "base/table.h"
 #include "unwind/cfi_rows.h"
 #include "unwind/derive.h"
+#include "unwind/go_steps.h"
 
 #include <sys/param.h>
 
@@ -40,6 +41,7 @@ struct unwind_table {
 	struct elf_file *file;
 	const struct arch *arch; /* NULL if the file cannot be unwound */
 	struct cfi *cfi[CFI_KINDS];
+	struct gopclntab *go;
 	struct table chunks;
 	bool opened, v8_looked_for, has_v8;
 };
@@ -66,6 +68,7 @@ void unwind_table__free(struct unwind_table *table)
 	table__clear(&table->chunks);
 	for (int kind = 0; kind < CFI_KINDS; kind++)
 		cfi__free(table->cfi[kind]);
+	gopclntab__free(table->go);
 	free(table);
 }
 
@@ -75,7 +78,9 @@ static void open_sources(struct unwind_table *table)
 		return;
 	table->opened = true;
 	table->cfi[EH_FRAME] = cfi__open_eh_frame(table->file);
-	table->cfi[DEBUG_FRAME] = cfi__open_debug_frame(table->file);
+	table->go = gopclntab__new(table->file);
+	if (!table->go) /* Go's .debug_frame only repeats its own table */
+		table->cfi[DEBUG_FRAME] = cfi__open_debug_frame(table->file);
 }
 
 static size_t add_range(struct range *ranges, size_t count, uint64_t chunk, uint64_t offset,
@@ -155,12 +160,24 @@ static span_list read_cfi(struct cfi *cfi, const struct arch *arch, uint64_t sta
 	return spans;
 }
 
+static span_list read_go(struct unwind_table *table, uint64_t start, uint64_t end)
+{
+	span_list spans = {};
+
+	if (table->go)
+		go_steps__add(&(struct go_code){ table->go, table->file, table->arch }, start, end,
+			      &spans);
+	return spans;
+}
+
 /* The parts of the range that no table describes. */
 static span_list find_gaps(struct unwind_table *table, uint64_t start, uint64_t end)
 {
-	span_list gaps = {};
+	span_list gaps = {}, go = read_go(table, start, end);
 
 	spans__add(&gaps, start, end, (struct step){});
+	spans__subtract(&gaps, &go);
+	vec__free(&go);
 	for (int kind = 0; kind < CFI_KINDS; kind++) {
 		span_list covered = read_cfi(table->cfi[kind], NULL, start, end);
 
@@ -225,7 +242,7 @@ static void derive_gap(struct unwind_table *table, struct range range, const str
 static void study_range(struct unwind_table *table, struct range range, span_list *out)
 {
 	struct code code = load_code(table, widen(range, LANDMARK_MARGIN_BYTES));
-	span_list gaps, derived = {}, landmarks = {};
+	span_list gaps, go, derived = {}, landmarks = {};
 
 	if (!code.size)
 		return;
@@ -238,6 +255,8 @@ static void study_range(struct unwind_table *table, struct range range, span_lis
 			derive_gap(table, range, gap, &derived);
 	}
 	table->arch->find_landmarks(&code, &landmarks);
+	go = read_go(table, range.start, range.end);
+	spans__overlay(out, &go);
 	spans__overlay(out, &derived);
 	spans__overlay(out, &landmarks);
 	vec__free(&gaps);
@@ -309,7 +328,8 @@ typedef VEC(struct unwind_rule) rule_list;
 static void add_rule(rule_list *rules, uint64_t offset, struct step step)
 {
 	struct unwind_rule rule = { .kind = step.kind,
-				    .flags = step.fp_lost ? UNWIND_FP_LOST : 0,
+				    .flags = (step.fp_lost ? UNWIND_FP_LOST : 0) |
+					     (step.other_stack ? UNWIND_OTHER_STACK : 0),
 				    .cfa_offset = step.cfa_offset,
 				    .fp_offset = (int16_t)step.fp_offset,
 				    .ra_offset = (int16_t)step.ra_offset };

@@ -78,12 +78,12 @@ static enum outcome leave_plain_frame(struct machine *machine, const struct step
 {
 	const struct arch *arch = ARCH_NATIVE;
 	struct machine caller = *machine;
-	uint64_t cfa, ra;
+	uint64_t sp = machine->registers.values[arch->sp], cfa, ra;
 
 	if (!machine__get(machine, step->kind == UNWIND_FP ? arch->fp : arch->sp, &cfa))
 		return STUCK;
 	cfa += step->cfa_offset;
-	if (!find_return_address(machine, step, cfa, &ra))
+	if ((cfa < sp && !step->other_stack) || !find_return_address(machine, step, cfa, &ra))
 		return STUCK;
 	/* A step does not say where the other registers went. */
 	caller.registers.known &= step->fp_lost ? 0 : 1U << arch->fp;

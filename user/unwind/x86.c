@@ -217,6 +217,7 @@ static struct instruction decode(const struct code *code, size_t at)
 	next = code->address + at + fields.length;
 	out.length = fields.length;
 	out.flow = flow_of(&fields);
+	out.is_system_call = fields.opcode == X86_0F + 0x05;
 	out.padding = fields.opcode == 0xcc || fields.opcode == X86_0F + 0x1f ||
 		      (fields.opcode == 0x90 && fields.rm == 0 && bytes[0] != 0xf3);
 	if (out.flow >= FLOW_CALL && out.flow <= FLOW_BRANCH && fields.opcode != 0xff)
