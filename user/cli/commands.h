@@ -2,4 +2,6 @@
 #ifndef OFFCPU_FLAME_COMMANDS_H
 #define OFFCPU_FLAME_COMMANDS_H
 
+int render__main(int argc, char **argv);
+
 #endif

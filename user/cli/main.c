@@ -17,6 +17,7 @@ static const struct command {
 	const char *name;
 	int (*run)(int argc, char **argv);
 } commands[] = {
+	{ "render", render__main },
 	{ "--version", version_main },
 	{ NULL, NULL },
 };

@@ -27,6 +27,16 @@ int output__prepare(struct output *output, const struct output_plan *plan, struc
 
 bool output__uses_stdout(const struct output *output);
 const struct path_opts *output__path_opts(const struct output *output);
+bool output__keeps_order(const struct output *output); /* --flamechart */
+
+/* Whether --hide idle or --only idle was given, so that there is no need to suggest it. */
+bool output__filters_idle(const struct output *output);
+
+/* Applies the filters to the profile and says what they hid. */
+void output__filter(struct output *output, struct profile *profile);
+
+/* Writes every output; one that fails does not stop the others. */
+int output__write_filtered(struct output *output, const struct profile *profile, struct error *err);
 
 /* Applies the filters to the profile, says what they hid, and writes every output. */
 int output__write(struct output *output, struct profile *profile, struct error *err);

@@ -67,7 +67,7 @@ static void leave_on_cpu_mode(struct profile *profile, bool by_time)
 int diff__new(struct profile *before, struct profile *after, bool normalize, struct profile **out,
 	      struct error *err)
 {
-	__cleanup(profile__free_at) struct profile *diff = NULL;
+	struct profile *diff;
 	int failed;
 
 	if (before->differential || after->differential)
@@ -82,16 +82,12 @@ int diff__new(struct profile *before, struct profile *after, bool normalize, str
 		leave_on_cpu_mode(after, before->sample_hz != after->sample_hz);
 	}
 	diff = new_like(after);
-	failed = merge__add(diff, before, err);
-	if (failed)
-		return failed;
+	merge__copy(diff, before);
 	turn_into_baseline(diff);
 	if (normalize && weight__total(before) && weight__total(after))
 		scale_before(diff, weight__total(before), weight__total(after));
-	failed = merge__add(diff, after, err);
-	if (failed)
-		return failed;
+	merge__copy(diff, after);
 	diff->differential = true;
-	*out = take_pointer(diff);
+	*out = diff;
 	return 0;
 }

@@ -227,7 +227,7 @@ static void copy_description(const struct merger *merger)
 		profile__add_note(into, "%s", profile__string(from, *note));
 }
 
-static void copy_all(struct profile *into, const struct profile *from)
+void merge__copy(struct profile *into, const struct profile *from)
 {
 	__autofree uint32_t *frames = memory__zeroed(from->frames.count + 1, sizeof(*frames));
 	__autofree uint32_t *threads = memory__zeroed(from->threads.count, sizeof(*threads));
@@ -256,6 +256,6 @@ int merge__add(struct profile *into, struct profile *from, struct error *err)
 	if (weight__total(into) > UINT64_MAX - weight__total(from) ||
 	    diff__total_before(into) > UINT64_MAX - diff__total_before(from))
 		return too_large(err);
-	copy_all(into, from);
+	merge__copy(into, from);
 	return 0;
 }

@@ -11,4 +11,7 @@ int merge__unify_units(struct profile *a, struct profile *b, struct error *err);
 /* Adds samples, accounts, metrics and notes. `from` may be changed to the common unit. */
 int merge__add(struct profile *into, struct profile *from, struct error *err);
 
+/* The same where the units are known to agree and the sum to fit. */
+void merge__copy(struct profile *into, const struct profile *from);
+
 #endif

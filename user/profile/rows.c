@@ -23,6 +23,7 @@ struct rows *rows__new(const struct profile *profile, const struct path_opts *op
 		for (size_t i = 0; i < path.depth; i++)
 			key.items[i] = box_labels.items[path.frames[i]];
 		key.items[path.depth] = sample->key.sequence;
+		rows->in_time_order |= sample->key.sequence != 0;
 		number =
 			interner__put(&rows->paths, key.items, (path.depth + 1) * sizeof(uint32_t));
 		if (number == rows->all.count)

@@ -12,6 +12,7 @@ struct row {
 
 struct rows {
 	VEC(struct row) all; /* in order of arrival, until sorted */
+	bool in_time_order;
 	struct interner labels, paths;
 };
 

@@ -1,0 +1,51 @@
+#include "cli/input.h"
+
+#include "cli/message.h"
+
+#include <errno.h>
+#include <string.h>
+
+static int set_format(void *field, const char *value, struct error *err)
+{
+	if (!import__knows_format(value))
+		return error__set(err, EINVAL, "no such format; choose " IMPORT_FORMAT_NAMES);
+	return option__text(field, value, err);
+}
+
+struct option_group input__options(struct import_opts *opts)
+{
+	static const struct option_spec specs[] = {
+		{ "from", 0, "FORMAT", set_format, offsetof(struct import_opts, format),
+		  IMPORT_FORMAT_NAMES },
+		{ "event", 0, "NAME", option__text, offsetof(struct import_opts, event),
+		  "the perf event, pprof sample type or bpftrace map to read" },
+		{ "lines", 0, NULL, option__flag, offsetof(struct import_opts, lines),
+		  "keep the line numbers of another tool's pprof file" },
+		{ 0 },
+	};
+
+	return (struct option_group){ "Input", specs, opts };
+}
+
+static void warn(const char *file_name, const char *text)
+{
+	message__line("offcpu-flame: warning: %s: %s", file_name, text);
+}
+
+int input__read(const char *path, const struct import_opts *opts, struct profile **out,
+		struct error *err)
+{
+	const char *name = strcmp(path, "-") == 0 ? "stdin" : path;
+	struct import_opts warning = *opts;
+	int failed;
+
+	warning.warn = warn;
+	failed = import__read_path(path, &warning, out, err);
+	if (failed)
+		return failed;
+	if (!(*out)->samples.count)
+		warn(name, "it is empty: there are no stacks in it");
+	vec__each(note, &(*out)->notes)
+		message__line("%s: %s", name, profile__string(*out, *note));
+	return 0;
+}

@@ -1,0 +1,305 @@
+#include "cli/output.h"
+
+#include "cli/graph_options.h"
+#include "cli/message.h"
+#include "cli/output_file.h"
+#include "profile/filter.h"
+#include "profile/weight.h"
+#include "base/units.h"
+
+#include <errno.h>
+#include <string.h>
+
+#define DEFAULT_NAME "offcpu-flame-%Y%m%d-%H%M%S"
+
+struct output_files {
+	VEC(struct output_file) all;
+};
+
+struct output {
+	struct output_files files;
+	bool folded;
+	const struct output_format *format;
+	struct filter filter;
+	struct output_style style;
+	char *default_path;
+	bool rescue;
+};
+
+struct output *output__new(void)
+{
+	return memory__new(struct output);
+}
+
+void output__free(struct output *output)
+{
+	if (!output)
+		return;
+	vec__each(file, &output->files.all)
+		output_file__clear(file);
+	vec__free(&output->files.all);
+	filter__clear(&output->filter);
+	free(output->default_path);
+	free(output);
+}
+
+static int add_file(void *field, const char *value, struct error *err)
+{
+	struct output_files *files = field;
+
+	if (!*value)
+		return error__set(err, EINVAL, "give a file name, or - for stdout");
+	vec__push(&files->all, { .path = value });
+	return 0;
+}
+
+static int set_format(void *field, const char *value, struct error *err)
+{
+	const struct output_format **format = field;
+
+	*format = output_format__named(value);
+	return *format ? 0 : error__set(err, EINVAL, "no such format; choose " OUTPUT_FORMAT_NAMES);
+}
+
+static int add_reasons(void *field, const char *value, struct error *err)
+{
+	return filter__parse_reasons(field, value, err);
+}
+
+static int add_pattern(void *field, const char *value, struct error *err)
+{
+	return filter__parse_pattern(field, value, err);
+}
+
+#define FIELD(name) offsetof(struct output, name)
+
+struct option_group output__file_options(struct output *output)
+{
+	static const struct option_spec specs[] = {
+		{ "output", 'o', "FILE", add_file, FIELD(files),
+		  ".svg .html .folded .pb.gz .speedscope.json .txt, or -; repeatable" },
+		{ "folded", 'f', NULL, option__flag, FIELD(folded), "folded stacks on stdout" },
+		{ "format", 0, "NAME", set_format, FIELD(format), OUTPUT_FORMAT_NAMES },
+		{ 0 },
+	};
+
+	return (struct option_group){ "Output", specs, output };
+}
+
+struct option_group output__filter_options(struct output *output)
+{
+	static const struct option_spec specs[] = {
+		{ "user-only", 'U', NULL, option__flag, FIELD(style.path.user_only),
+		  "only user frames" },
+		{ "kernel-only", 'K', NULL, option__flag, FIELD(style.path.kernel_only),
+		  "only kernel frames" },
+		{ "only", 0, "REASONS", add_reasons, FIELD(filter.only),
+		  "keep only such waits: disk,lock,run-queue,..." },
+		{ "hide", 0, "REASONS", add_reasons, FIELD(filter.hide),
+		  "drop such waits; 'idle' is waiting for work" },
+		{ "match", 0, "REGEX", add_pattern, FIELD(filter.match),
+		  "keep only stacks with such a frame" },
+		{ "exclude", 0, "REGEX", add_pattern, FIELD(filter.exclude),
+		  "drop stacks with such a frame" },
+		{ "threads", 0, NULL, option__flag, FIELD(style.path.threads),
+		  "start stacks with PROCESS-PID;THREAD-TID" },
+		{ "annotate", 0, NULL, option__flag, FIELD(style.path.annotate),
+		  "mark kernel, JIT and inlined frames: _[k] _[j] _[i]" },
+		{ "delimited", 0, NULL, option__flag, FIELD(style.path.delimited),
+		  "put - between user and kernel frames" },
+		{ 0 },
+	};
+
+	return (struct option_group){ "Stacks", specs, output };
+}
+
+struct option_group output__graph_options(struct output *output)
+{
+	return graph_options__group(&output->style.graph);
+}
+
+static void add_default_file(struct output *output)
+{
+	const struct output_format *format =
+		output->format ? output->format : output_format__named("svg");
+	bool is_text = strcmp(format->name, "txt") == 0 || strcmp(format->name, "folded") == 0;
+
+	if (!isatty(STDOUT_FILENO) || is_text) {
+		vec__push(&output->files.all, { .path = "-", .format = format });
+		return;
+	}
+	output->default_path = memory__format("%s%s", DEFAULT_NAME, format->extensions[0]);
+	vec__push(&output->files.all,
+		  { .path = output->default_path, .format = format, .timed = true });
+}
+
+/* Among several files, --format is for those whose names do not say. */
+static void choose_formats(struct output *output)
+{
+	const struct output_format *folded = output_format__named("folded");
+
+	if (output->folded && !output->files.all.count && output->format &&
+	    output->format != folded)
+		message__usage_exit("-f means --format folded; give only one of the two");
+	vec__each(file, &output->files.all) {
+		file->format = output_format__of_path(file->path);
+		if (output->format && (!file->format || output->files.all.count == 1))
+			file->format = output->format;
+		if (!file->format && output->folded && strcmp(file->path, "-") == 0) {
+			file->format = folded;
+			output->folded = false;
+		}
+	}
+	if (output->folded)
+		vec__push(&output->files.all, { .path = "-", .format = folded });
+}
+
+static void check_usage(struct output_file *file, const struct output_plan *plan)
+{
+	if (!file->format && !file->is_stream)
+		message__usage_exit(
+			"cannot tell the format of '%s'; end its name in " OUTPUT_EXTENSIONS
+			", or give --format",
+			file->path);
+	if (!file->format)
+		file->format = output_format__named("svg");
+	if (plan->time_pattern && !file->timed && !file->is_stream)
+		message__usage_exit(
+			"each profile would replace the last in '%s'; put the time in the name, "
+			"as in -o 'profile-%%H%%M%%S%s'",
+			file->path, file->format->extensions[0]);
+	if (file->format->binary && output_file__is_stdout(file) && isatty(STDOUT_FILENO))
+		message__usage_exit("%s is not for a terminal; give -o FILE%s", file->format->name,
+				    file->format->extensions[0]);
+}
+
+int output__prepare(struct output *output, const struct output_plan *plan, struct error *err)
+{
+	int stdout_users = 0;
+
+	if (output->style.path.user_only && output->style.path.kernel_only)
+		message__usage_exit(
+			"-U and -K together leave no frames; give one, or neither for both");
+	output->rescue = plan->rescue;
+	choose_formats(output);
+	if (!output->files.all.count && (!plan->optional || output->format))
+		add_default_file(output);
+	vec__each(file, &output->files.all) {
+		int failed;
+
+		file->timed |= plan->time_pattern && strchr(file->path, '%');
+		file->keep = file->timed ? plan->keep : 0;
+		failed = output_file__check(file, err);
+		if (failed)
+			return failed;
+		check_usage(file, plan);
+		stdout_users += output_file__is_stdout(file);
+	}
+	if (stdout_users > 1)
+		message__usage_exit(
+			"two outputs would go to stdout; give one of them a file with -o");
+	return 0;
+}
+
+bool output__uses_stdout(const struct output *output)
+{
+	vec__each(file, &output->files.all) {
+		if (output_file__is_stdout(file))
+			return true;
+	}
+	return false;
+}
+
+const struct path_opts *output__path_opts(const struct output *output)
+{
+	return &output->style.path;
+}
+
+bool output__keeps_order(const struct output *output)
+{
+	return output->style.graph.flame_chart;
+}
+
+bool output__filters_idle(const struct output *output)
+{
+	return (output->filter.only | output->filter.hide) & FILTER_IDLE;
+}
+
+static void report_hidden(const struct profile *profile, const char *who, uint64_t part,
+			  uint64_t total)
+{
+	message__line("%s hid %s of %s (%s).", who, weight__describe(profile, part).text,
+		      weight__describe(profile, total).text, units__percent(part, total).text);
+}
+
+static bool has_reasons(const struct profile *profile)
+{
+	table__each(const struct sample, sample, &profile->samples) {
+		if (sample->key.reason)
+			return true;
+	}
+	return false;
+}
+
+void output__filter(struct output *output, struct profile *profile)
+{
+	struct filter others = output->filter;
+	struct filter_result result;
+
+	if (filter__is_empty(&output->filter) || !profile->samples.count)
+		return;
+	if ((others.only | others.hide) & ~FILTER_IDLE && !has_reasons(profile))
+		message__line("This profile has no waits with reasons; choose stacks with --match "
+			      "or --exclude.");
+	result = filter__apply(&output->filter, profile, &output->style.path);
+	if (output->filter.hide & FILTER_IDLE)
+		report_hidden(profile, "--hide idle", result.hidden_idle, result.total);
+	others.hide &= ~FILTER_IDLE;
+	if (!filter__is_empty(&others))
+		report_hidden(profile,
+			      output->filter.hide & FILTER_IDLE ? "The other filters"
+								: "The filters",
+			      result.hidden - result.hidden_idle, result.total);
+	if (!profile->samples.count)
+		message__line("The result is empty: the filters left no stack. Loosen --only, "
+			      "--hide, --match or --exclude.");
+}
+
+static void rescue(const struct profile *profile)
+{
+	__autofree char *path = output_file__rescue(profile);
+
+	if (path)
+		message__line("Saved the profile as %s instead; 'offcpu-flame render' draws it.",
+			      path);
+	else
+		message__line("There was no room to save the profile elsewhere; set TMPDIR to a "
+			      "place that has some.");
+}
+
+int output__write_filtered(struct output *output, const struct profile *profile, struct error *err)
+{
+	bool saved = false;
+	int failed = 0;
+
+	vec__each(file, &output->files.all) {
+		struct error cause;
+		int result = output_file__write(file, profile, &output->style, &cause);
+
+		saved |= !result && !file->is_stream &&
+			 file->format == output_format__named("pprof");
+		if (result && failed)
+			message__failure(&cause);
+		else if (result)
+			failed = error__set(err, -result, "%s", cause.text);
+	}
+	if (failed && output->rescue && !saved)
+		rescue(profile);
+	return failed;
+}
+
+int output__write(struct output *output, struct profile *profile, struct error *err)
+{
+	output__filter(output, profile);
+	return output__write_filtered(output, profile, err);
+}

@@ -1,0 +1,73 @@
+#include "cli/output_format.h"
+
+#include "formats/folded.h"
+
+#include <string.h>
+#include <strings.h>
+
+static void write_svg(const struct profile *profile, const struct output_style *style, FILE *out)
+{
+	graph__write_svg(&(struct graph_source){ profile, &style->path }, &style->graph, out);
+}
+
+static void write_html(const struct profile *profile, const struct output_style *style, FILE *out)
+{
+	graph__write_html(&(struct graph_source){ profile, &style->path }, &style->graph, out);
+}
+
+static void write_folded(const struct profile *profile, const struct output_style *style, FILE *out)
+{
+	folded__write(profile, &style->path, out);
+}
+
+static const struct output_format formats[] = {
+	{ "svg", { ".svg" }, false, write_svg },
+	{ "html", { ".html", ".htm" }, false, write_html },
+	{ "folded", { ".folded", ".collapsed" }, false, write_folded },
+};
+
+/* An extension without its dot is a name too: "pb.gz". */
+const struct output_format *output_format__named(const char *name)
+{
+	__autofree char *dotted = memory__format(".%s", name);
+
+	for (size_t i = 0; i < ARRAY_SIZE(formats); i++) {
+		if (strcmp(formats[i].name, name) == 0)
+			return &formats[i];
+	}
+	return output_format__extension(dotted) == dotted ? output_format__of_path(dotted) : NULL;
+}
+
+static const struct output_format *find_extension(const char *path, const char **start)
+{
+	size_t length = strlen(path);
+
+	for (const struct output_format *format = formats; format < formats + ARRAY_SIZE(formats);
+	     format++) {
+		for (size_t i = 0; i < ARRAY_SIZE(format->extensions) && format->extensions[i];
+		     i++) {
+			size_t tail = strlen(format->extensions[i]);
+
+			*start = path + (tail < length ? length - tail : 0);
+			if (strcasecmp(*start, format->extensions[i]) == 0)
+				return format;
+		}
+	}
+	*start = path + length;
+	return NULL;
+}
+
+const struct output_format *output_format__of_path(const char *path)
+{
+	const char *start;
+
+	return find_extension(path, &start);
+}
+
+const char *output_format__extension(const char *path)
+{
+	const char *start;
+
+	find_extension(path, &start);
+	return start;
+}

@@ -1,0 +1,160 @@
+#include "profile/filter.h"
+
+#include "profile/idle.h"
+#include "profile/weight.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+
+enum box_verdict {
+	BOX_MATCHED = 1,
+	BOX_EXCLUDED = 2,
+};
+
+struct sieve {
+	const struct filter *filter;
+	const struct profile *profile;
+	struct paths *paths;
+	struct idle *idle;
+	VEC(uint8_t) box_verdicts;
+	struct filter_result result;
+};
+
+static int unknown_reason(const char *name, size_t length, struct error *err)
+{
+	char known[256];
+	int used = 0;
+
+	for (enum reason reason = REASON_DISK; reason < REASON_COUNT; reason++) {
+		char *start = known + used, *space;
+
+		used += snprintf(start, sizeof(known) - (size_t)used, "%s,", reason__name(reason));
+		space = strchr(start, ' ');
+		if (space)
+			*space = '-';
+	}
+	return error__set(err, EINVAL, "'%.*s' is no reason; choose from %sidle", (int)length, name,
+			  known);
+}
+
+int filter__parse_reasons(uint32_t *set, const char *list, struct error *err)
+{
+	do {
+		size_t length = strcspn(list += strspn(list, " "), ",");
+		enum reason reason = reason__parse(list, length);
+
+		if (reason)
+			*set |= 1U << reason;
+		else if (length == strlen("idle") && strncmp(list, "idle", length) == 0)
+			*set |= FILTER_IDLE;
+		else
+			return unknown_reason(list, length, err);
+		list += length;
+	} while (*list++);
+	return 0;
+}
+
+int filter__parse_pattern(struct patterns *patterns, const char *text, struct error *err)
+{
+	__autofree regex_t *regex = memory__new(regex_t);
+	int code = regcomp(regex, text, REG_EXTENDED | REG_NOSUB);
+	char cause[128];
+
+	if (code) {
+		regerror(code, regex, cause, sizeof(cause));
+		return error__set(err, EINVAL, "%s; write a regular expression as for grep -E",
+				  cause);
+	}
+	vec__push(&patterns->all, take_pointer(regex));
+	return 0;
+}
+
+static void clear_patterns(struct patterns *patterns)
+{
+	vec__each(regex, &patterns->all) {
+		regfree(*regex);
+		free(*regex);
+	}
+	vec__free(&patterns->all);
+}
+
+void filter__clear(struct filter *filter)
+{
+	clear_patterns(&filter->match);
+	clear_patterns(&filter->exclude);
+}
+
+static bool has_patterns(const struct filter *filter)
+{
+	return filter->match.all.count || filter->exclude.all.count;
+}
+
+bool filter__is_empty(const struct filter *filter)
+{
+	return !filter->only && !filter->hide && !has_patterns(filter);
+}
+
+static bool any_matches(const struct patterns *patterns, const char *label)
+{
+	vec__each(regex, &patterns->all) {
+		if (regexec(*regex, label, 0, NULL, 0) == 0)
+			return true;
+	}
+	return false;
+}
+
+static bool passes_patterns(struct sieve *sieve, const struct sample *sample)
+{
+	const struct filter *filter = sieve->filter;
+	struct stack path = paths__of(sieve->paths, sample);
+	unsigned verdict = filter->match.all.count ? 0 : BOX_MATCHED;
+
+	while (sieve->box_verdicts.count < paths__box_count(sieve->paths)) {
+		const char *label =
+			paths__box(sieve->paths, (uint32_t)sieve->box_verdicts.count)->label;
+
+		vec__push(&sieve->box_verdicts,
+			  (any_matches(&filter->match, label) ? BOX_MATCHED : 0) |
+				  (any_matches(&filter->exclude, label) ? BOX_EXCLUDED : 0));
+	}
+	for (size_t i = 0; i < path.depth; i++)
+		verdict |= sieve->box_verdicts.items[path.frames[i]];
+	return verdict == BOX_MATCHED;
+}
+
+/* --only chooses among waits: the running time of a wall-clock profile is none, and goes too. */
+static bool passes(const struct sample *sample, void *context)
+{
+	struct sieve *sieve = context;
+	const struct filter *filter = sieve->filter;
+	uint64_t weight = weight__of(sieve->profile, sample);
+	uint32_t sets = 1U << sample->key.reason;
+
+	if (sieve->idle && idle__has(sieve->idle, sample))
+		sets |= FILTER_IDLE;
+	sieve->result.total += weight;
+	if (!(sets & filter->hide) && (!filter->only || sets & filter->only) &&
+	    (!has_patterns(filter) || passes_patterns(sieve, sample)))
+		return true;
+	sieve->result.hidden += weight;
+	if (sets & filter->hide & FILTER_IDLE)
+		sieve->result.hidden_idle += weight;
+	return false;
+}
+
+struct filter_result filter__apply(const struct filter *filter, struct profile *profile,
+				   const struct path_opts *opts)
+{
+	struct path_opts all_boxes = { .threads = opts->threads, .annotate = opts->annotate };
+	struct sieve sieve = { .filter = filter, .profile = profile };
+
+	sieve.paths = paths__new(profile, &all_boxes);
+	if ((filter->only | filter->hide) & FILTER_IDLE)
+		sieve.idle = idle__new(profile);
+	profile__keep_samples(profile, passes, &sieve);
+	paths__free(sieve.paths);
+	idle__free(sieve.idle);
+	vec__free(&sieve.box_verdicts);
+	return sieve.result;
+}
