@@ -2,7 +2,7 @@
 PAGE := user/render/page
 # Each module comes after those that it imports.
 PAGE_MODULES := $(patsubst %,$(PAGE)/%.js,profile format dom state stacks tree view colors search \
-	functions canvas tooltip details threads table toolbar keys main)
+	functions paint summary canvas waits table details threads legend toolbar keys main)
 
 $(O)/gen/viewer.js: $(PAGE_MODULES)
 	$(call say,JOIN,$@)

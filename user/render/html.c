@@ -75,6 +75,10 @@ static void write_colors(struct page *page)
 	for (enum tone tone = 0; tone < TONE_COUNT; tone++)
 		json__uint(json, NULL, palette__tone_color(tone));
 	json__end_array(json);
+	json__begin_array(json, "rootColors");
+	for (enum tone tone = 0; tone < TONE_COUNT; tone++)
+		json__uint(json, NULL, palette__color(page->opts->palette, &towers_root_box, tone));
+	json__end_array(json);
 	json__begin_array(json, "changeColors");
 	for (int step = -steps; step <= steps; step++)
 		json__uint(json, NULL, palette__change_color((double)step / steps));

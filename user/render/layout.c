@@ -12,8 +12,6 @@ struct placer {
 	double passed_width;
 };
 
-static const struct box root_box = { .label = "all", .kind = BOX_THREAD };
-
 static double tower_width(const struct towers *towers, const struct tower *tower)
 {
 	return towers__is_vanished(towers, tower) ? (double)tower->before : (double)tower->value;
@@ -43,7 +41,7 @@ static bool place(const struct tree_node *node, const uint32_t *numbers, void *c
 	const uint32_t *order = numbers - node->first;
 	struct layout *layout = placer->layout;
 	struct placed_box placed = {
-		.box = node->depth ? &towers->boxes.items[node->box] : &root_box,
+		.box = node->depth ? &towers->boxes.items[node->box] : &towers_root_box,
 		.depth = node->depth,
 	};
 

@@ -9,6 +9,8 @@ struct ranked_box {
 	uint32_t number;
 };
 
+const struct box towers_root_box = { .label = "all", .kind = BOX_THREAD };
+
 /* A path has vanished only if none of its samples is left, so a difference merges them first. */
 static struct tower *put_tower(struct towers *towers, struct interner *merged,
 			       const struct sample *sample)

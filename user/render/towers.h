@@ -20,6 +20,8 @@ struct towers {
 	struct paths *paths; /* owns the labels */
 };
 
+extern const struct box towers_root_box; /* "all", on which every tower stands */
+
 /* The profile must outlive the result. Samples of no weight get no tower. */
 struct towers *towers__new(const struct profile *profile, const struct path_opts *opts);
 void towers__free(struct towers *towers); /* accepts NULL */

@@ -1,0 +1,183 @@
+// The graph on the screen: scrolling, the pointer and the keyboard's cursor. The canvas is only as
+// large as its window, so a graph can be thousands of frames deep.
+import { byId, fill, remember } from './dom.js';
+import { formatAmount, formatChange, formatShare } from './format.js';
+import { Painter, ROW_PX, layOut, spanOf } from './paint.js';
+import { boxes, profile } from './profile.js';
+import { matchingBoxes, searchedRows } from './search.js';
+import { markRows } from './stacks.js';
+import { state } from './state.js';
+import { makeSummary } from './summary.js';
+import { currentView, zoomTo } from './view.js';
+
+/** @typedef {import('./tree.js').TreeNode} TreeNode */
+
+const MARGIN_PX = 8;
+const scroller = byId('scroller');
+const canvas = /** @type {HTMLCanvasElement} */ (byId('graph'));
+const layoutOf = remember(layOut);
+const rowsOfFunction = remember(markRows);
+const onlyBox = remember(
+  (/** @type {number} */ wanted) => Uint8Array.from(boxes, (_, box) => Number(box === wanted)));
+
+/** @type {import('./paint.js').Layout} */
+let layout;
+/** @type {TreeNode | undefined} */
+let cursor;
+let extentPx = 0;
+let paintedAt = 0;
+
+/** From the top of the window onto the graph. @param {number} depth */
+function levelY(depth) {
+  const fromRoot = MARGIN_PX + depth * ROW_PX;
+  return (state.icicle ? fromRoot : extentPx - fromRoot - ROW_PX) - Math.round(scroller.scrollTop);
+}
+
+/** The chosen function, or else the search. @returns {import('./paint.js').Highlight | null} */
+function currentHighlight() {
+  const view = currentView();
+  if (state.function && boxes[Number(state.function)]) {
+    const marks = onlyBox(Number(state.function));
+    return { boxes: marks, rows: rowsOfFunction(view.stacks, marks) };
+  }
+  const [marks, rows] = [matchingBoxes(state.search), searchedRows(view)];
+  return marks && rows && { boxes: marks, rows };
+}
+
+function paintGraph() {
+  const height = scroller.clientHeight;
+  const ratio = window.devicePixelRatio;
+  const context = /** @type {CanvasRenderingContext2D} */ (canvas.getContext('2d'));
+  canvas.width = Math.round(layout.width * ratio);
+  canvas.height = Math.round(height * ratio);
+  canvas.style.width = `${layout.width}px`;
+  canvas.style.height = `${height}px`;
+  context.scale(ratio, ratio);
+  const painter = new Painter(context, layout, currentHighlight());
+  layout.levels.forEach((level, depth) => {
+    const y = levelY(depth);
+    if (y > -ROW_PX && y < height) painter.level(level, y);
+  });
+  painter.matchRuler(state.icicle ? 2 : height - 6);
+  paintedAt = scroller.scrollTop;
+}
+
+/** @param {TreeNode | undefined} node */
+function setCursor(node) {
+  const outline = byId('cursor');
+  cursor = node;
+  outline.hidden = !node;
+  byId('status').textContent = '';
+  if (!node) return;
+  const { x, width } = spanOf(layout, node);
+  const { before, value } = layout.tree.sums(node);
+  const share = profile.differential
+    ? formatChange(before, value)
+    : formatShare(value, layout.tree.total);
+  Object.assign(outline.style, {
+    left: `${x}px`,
+    top: `${levelY(node.depth) + Math.round(scroller.scrollTop)}px`,
+    width: `${Math.max(width - 1, 1)}px`,
+    height: `${ROW_PX - 1}px`,
+  });
+  byId('status').textContent = `${layout.tree.label(node)} (${formatAmount(value)}, ${share})`;
+}
+
+/** @param {MouseEvent} event */
+function nodeAt(event) {
+  const { left, top } = canvas.getBoundingClientRect();
+  const [x, y] = [event.clientX - left, event.clientY - top];
+  const depth = Math.abs(Math.floor((y - levelY(0)) / ROW_PX));
+  if (y < levelY(depth) || y >= levelY(depth) + ROW_PX) return undefined;
+  const level = layout.levels[depth];
+  const under = (/** @type {TreeNode} */ node) => {
+    const span = spanOf(layout, node);
+    return x >= span.x && x < span.x + span.width;
+  };
+  return level?.nodes.find(under) ?? level?.slivers.find(under);
+}
+
+/** @param {MouseEvent} event */
+function hover(event) {
+  const tooltip = byId('tooltip');
+  const node = nodeAt(event);
+  if (node && (node !== cursor || tooltip.hidden)) fill(tooltip, makeSummary(layout.tree, node));
+  if (node !== cursor) setCursor(node);
+  canvas.style.cursor = node ? 'pointer' : '';
+  tooltip.hidden = !node;
+  const below = event.clientY + 18;
+  const fits = below + tooltip.offsetHeight < window.innerHeight;
+  const x = Math.min(event.clientX + 12, window.innerWidth - tooltip.offsetWidth - 8);
+  const y = fits ? below : event.clientY - tooltip.offsetHeight - 12;
+  tooltip.style.translate = `${Math.max(x, 0)}px ${Math.max(y, 0)}px`;
+}
+
+function endHover() {
+  byId('tooltip').hidden = true;
+  setCursor(undefined);
+}
+
+/** Leaves two of the zoomed box's callers in sight, and the rest of the window to its callees. */
+function scrollToZoom() {
+  const hiddenPx = Math.max(0, layout.zoom.depth - 2) * ROW_PX;
+  scroller.scrollTop = state.icicle ? hiddenPx : extentPx - scroller.clientHeight - hiddenPx;
+}
+
+const arrange = remember((
+  /** @type {import('./paint.js').Layout} */ next,
+  /** @type {number} */ height,
+  /** @type {boolean} */ _icicle,
+) => {
+  layout = next;
+  extentPx = Math.max(height, layout.levels.length * ROW_PX + 2 * MARGIN_PX);
+  byId('extent').style.height = `${extentPx}px`;
+  scrollToZoom();
+  endHover();
+});
+
+export function renderGraph() {
+  const { tree, zoom } = currentView();
+  arrange(layoutOf(tree, zoom, byId('extent').clientWidth), scroller.clientHeight, state.icicle);
+  paintGraph();
+}
+
+/** @param {'caller' | 'callee' | 'left' | 'right'} step @param {TreeNode} from */
+function neighbourOf(step, from) {
+  if (step === 'caller') return from.parent ?? undefined;
+  const { nodes = [] } = layout.levels[from.depth + Number(step === 'callee')] ?? {};
+  if (step !== 'callee') return nodes[nodes.indexOf(from) + (step === 'left' ? -1 : 1)];
+  return nodes.filter((node) => node.parent === from).sort((a, b) => b.width - a.width)[0];
+}
+
+/** @param {'caller' | 'callee' | 'left' | 'right'} step */
+export function moveCursor(step) {
+  if (!layout.levels.length) return;
+  const from = cursor ?? layout.zoom;
+  const next = neighbourOf(step, from) ?? from;
+  const y = levelY(next.depth);
+  scroller.scrollTop += Math.min(0, y - ROW_PX) + Math.max(0, y + 2 * ROW_PX - scroller.clientHeight);
+  byId('tooltip').hidden = true;
+  setCursor(next);
+  scroller.focus();
+}
+
+export function zoomToCursor() {
+  if (cursor) zoomTo(cursor);
+}
+
+export function setUpGraph() {
+  canvas.addEventListener('mousemove', hover);
+  canvas.addEventListener('mouseleave', endHover);
+  canvas.addEventListener('click', (event) => {
+    const node = nodeAt(event);
+    if (node) zoomTo(node);
+  });
+  scroller.addEventListener('scroll', () => {
+    if (scroller.scrollTop !== paintedAt) paintGraph();
+  });
+  new ResizeObserver(() => {
+    const resized = layout.width !== byId('extent').clientWidth
+      || canvas.style.height !== `${scroller.clientHeight}px`;
+    if (resized) renderGraph();
+  }).observe(scroller);
+}

@@ -1,0 +1,89 @@
+// The profile that html.c put in the page. A "row" is one stack with its figures.
+
+/**
+ * @typedef {object} Box A function, thread or reason, wherever it stands in the graph.
+ * @property {string} label
+ * @property {number} kind
+ * @property {boolean} waker
+ * @property {number[]} colors By tone.
+ *
+ * @typedef {'value' | 'before' | 'waits' | 'estimated' | 'reason' | 'thread' | 'waker' | 'idle'
+ *   | 'latency'} ColumnName
+ *
+ * @typedef {object} Profile
+ * @property {string} subtitle
+ * @property {boolean} recorded
+ * @property {boolean} differential
+ * @property {boolean} byState Whether colours stand for running, runnable and blocked.
+ * @property {boolean} chart Rows are in time order.
+ * @property {boolean} negate
+ * @property {boolean} reversed
+ * @property {boolean} icicle
+ * @property {number} rowHeight
+ * @property {number} thresholdNs
+ * @property {number} mixedShare
+ * @property {{name: string, ns: number, one: number}} unit `ns` is 0 unless values are times.
+ * @property {string[]} notes
+ * @property {number[]} toneColors
+ * @property {number[]} rootColors
+ * @property {number[]} changeColors From all gone to all new.
+ * @property {{name: string, tone: number, color: number}[]} reasons The first is "none".
+ * @property {[string, number, number, ...number[]][]} boxes
+ * @property {{name: string, tid: number, times: number[]}[]} threads The first is "none".
+ * @property {number} stackCount
+ * @property {number} cellCount
+ * @property {number[]} stacks
+ * @property {number[][]} latencies
+ * @property {Partial<Record<ColumnName, number[]>>} columns
+ */
+
+/** As enum box_kind and enum tone. */
+export const Kind = {
+  USER: 0, KERNEL: 1, JIT: 2, INLINED: 3, MARKER: 4, THREAD: 5, REASON: 6, SEPARATOR: 7,
+};
+export const Tone = { RUNNING: 0, RUNNABLE: 1, BLOCKED: 2, MIXED: 3 };
+export const TONE_NAMES = ['running', 'run queue', 'blocked'];
+
+/** @type {Profile} */
+export const profile = JSON.parse(document.getElementById('profile')?.textContent ?? '');
+
+/** @type {Box[]} */
+export const boxes = profile.boxes.map(
+  ([label, kind, waker, ...colors]) => ({ label, kind, waker: waker !== 0, colors }));
+
+/** @param {ColumnName} name */
+function readColumn(name) {
+  const column = new Float64Array(profile.stackCount);
+  column.set(profile.columns[name] ?? []);
+  return column;
+}
+
+export const columns = {
+  value: readColumn('value'),
+  before: readColumn('before'),
+  waits: readColumn('waits'),
+  estimated: readColumn('estimated'),
+  reason: readColumn('reason'),
+  thread: readColumn('thread'),
+  waker: readColumn('waker'),
+  idle: readColumn('idle'),
+  latency: readColumn('latency'),
+};
+
+export const rowTones = new Uint8Array(columns.reason.map((id) => profile.reasons[id].tone));
+
+/** Which controls make sense. */
+export const has = {
+  bothStates: rowTones.includes(Tone.RUNNING)
+    && (rowTones.includes(Tone.BLOCKED) || rowTones.includes(Tone.RUNNABLE)),
+  reasons: Boolean(profile.columns.reason?.length),
+  threads: Boolean(profile.columns.thread?.length),
+  idle: Boolean(profile.columns.idle?.length),
+  wakers: boxes.some((box) => box.waker),
+  kernel: boxes.some((box) => box.kind === Kind.KERNEL),
+};
+
+/** Code of the thread itself, or the marker that stands in for it. @param {Box} box */
+export function isFunction(box) {
+  return box.kind <= Kind.MARKER && !box.waker;
+}

@@ -1,0 +1,122 @@
+// The buttons above the graph, the breadcrumb and the frame of the side panel.
+import { themeIsDark } from './colors.js';
+import { byId, fill, make, makeButton, makeName, remember, setPressed } from './dom.js';
+import { formatShare } from './format.js';
+import { columns, has, profile } from './profile.js';
+import { sumRows } from './stacks.js';
+import { state, toggle, update } from './state.js';
+import { lineage } from './tree.js';
+import { zoomTo } from './view.js';
+
+const LAST_CRUMBS = 5;
+const SWITCHES = /** @type {const} */ (['reversed', 'heavy', 'kernel', 'wakers']);
+const CHOICES = /** @type {const} */ ([['modes', 'mode'], ['sides', 'side'], ['tabs', 'tab']]);
+
+/** @param {string} id @returns {HTMLElement[]} */
+function choicesIn(id) {
+  return Array.from(byId(id).querySelectorAll('button[data-value]'));
+}
+
+export function toggleTheme() {
+  update({ theme: themeIsDark() ? 'light' : 'dark' });
+}
+
+export function showHelp() {
+  /** @type {HTMLDialogElement} */ (byId('help')).showModal();
+}
+
+const idleShare = remember((/** @type {Uint32Array} */ rows) =>
+  formatShare(sumRows(rows, columns.value, columns.idle), sumRows(rows, columns.value)));
+
+/** @param {import('./view.js').View} view */
+function renderTrail({ tree, zoom }) {
+  const nodes = lineage(zoom);
+  const crumbs = [nodes[0], ...nodes.slice(1).slice(-LAST_CRUMBS)].map(
+    (node) => makeButton('', () => zoomTo(node), makeName(tree.label(node))));
+  if (crumbs.length < nodes.length) {
+    const skipped = nodes[nodes.length - LAST_CRUMBS - 1];
+    crumbs.splice(1, 0, makeButton('', () => zoomTo(skipped), '…'));
+  }
+  fill(byId('crumbs'), crumbs);
+  byId('unzoom').hidden = !zoom.parent;
+  byId('empty').hidden = zoom.width > 0;
+  byId('empty-why').textContent = profile.stackCount
+    ? 'The filters leave nothing to show.'
+    : 'No stacks to show.';
+}
+
+/** @param {import('./view.js').View} view */
+export function renderToolbar(view) {
+  document.documentElement.dataset.theme = themeIsDark() ? 'dark' : 'light';
+  for (const key of SWITCHES) setPressed(byId(key), state[key]);
+  for (const [id, key] of CHOICES) {
+    for (const button of choicesIn(id)) setPressed(button, button.dataset.value === state[key]);
+  }
+  setPressed(byId('flame'), !state.icicle);
+  setPressed(byId('icicle'), state.icicle);
+  setPressed(byId('toggle-panel'), state.panel);
+  setPressed(byId('idle'), !state.idle);
+  if (has.idle) byId('idle-share').textContent = idleShare(view.chosen);
+  byId('panel').hidden = byId('divider').hidden = !state.panel;
+  byId('threads').hidden = state.tab !== 'threads';
+  byId('functions').hidden = state.tab === 'threads';
+  byId('all-threads').hidden = !state.threads;
+  renderTrail(view);
+}
+
+function setUpDivider() {
+  const divider = byId('divider');
+  divider.addEventListener('pointerdown', (event) => {
+    event.preventDefault();
+    divider.setPointerCapture(event.pointerId);
+  });
+  divider.addEventListener('pointermove', (event) => {
+    if (!divider.hasPointerCapture(event.pointerId)) return;
+    byId('panel').style.width = `${window.innerWidth - event.clientX}px`;
+  });
+}
+
+function setUpHeading() {
+  const { notes } = profile;
+  byId('title').textContent = document.title;
+  byId('subtitle').textContent = profile.subtitle;
+  byId('notes').hidden = !notes.length;
+  fill(byId('notes'), [
+    make('summary', notes.length > 1 ? `${notes.length} notes: ${notes[0]}` : notes[0] ?? ''),
+    make('ul', ...notes.map((note) => make('li', note))),
+  ]);
+}
+
+export function setUpToolbar() {
+  const shown = {
+    'modes': has.bothStates,
+    'sides': profile.differential,
+    'heavy': !profile.chart,
+    'kernel': has.kernel && !profile.differential,
+    'wakers': has.wakers && !profile.differential,
+    'idle': has.idle,
+    'threads-tab': has.threads,
+    'unfilter': profile.stackCount > 0,
+  };
+  const actions = {
+    'flame': () => update({ icicle: false }),
+    'icicle': () => update({ icicle: true }),
+    'idle': () => toggle('idle'),
+    'toggle-panel': () => toggle('panel'),
+    'theme': toggleTheme,
+    'show-help': showHelp,
+    'unzoom': () => update({ zoom: '' }),
+    'all-threads': () => update({ threads: '' }),
+    'unfilter': () => update({ mode: 'wall', threads: '', hide: '', idle: true }),
+  };
+  for (const [id, visible] of Object.entries(shown)) byId(id).hidden = !visible;
+  for (const [id, action] of Object.entries(actions)) byId(id).addEventListener('click', action);
+  for (const key of SWITCHES) byId(key).addEventListener('click', () => toggle(key));
+  for (const [id, key] of CHOICES) {
+    for (const button of choicesIn(id)) {
+      button.addEventListener('click', () => update({ [key]: button.dataset.value }));
+    }
+  }
+  setUpHeading();
+  setUpDivider();
+}

@@ -1,0 +1,57 @@
+// What the state makes of the profile: the rows that pass the filters, their tree and the zoom.
+import { remember } from './dom.js';
+import { Tone, columns, has, profile, rowTones } from './profile.js';
+import { reverseStacks, stacksWith } from './stacks.js';
+import { listItems, state, update } from './state.js';
+import { Tree } from './tree.js';
+
+/**
+ * @typedef {object} View
+ * @property {Uint32Array} chosen Rows of the chosen mode and threads.
+ * @property {Uint32Array} candidates Those of them that are not set aside as idle.
+ * @property {Uint32Array} rows Those of them whose reason is shown.
+ * @property {import('./stacks.js').Stacks} stacks Root first, also in the reversed view.
+ * @property {Tree} tree
+ * @property {import('./tree.js').TreeNode} zoom
+ */
+
+const everyRow = new Uint32Array(profile.stackCount).map((_, row) => row);
+
+const chosenRows = remember((/** @type {string} */ mode, /** @type {string} */ threadList) => {
+  const threads = new Set(listItems(threadList).map(Number));
+  const byMode = has.bothStates && (mode === 'on' || mode === 'off');
+  if (!byMode && !threads.size) return everyRow;
+  return everyRow.filter((row) => (!threads.size || threads.has(columns.thread[row]))
+    && (!byMode || (rowTones[row] === Tone.RUNNING) === (mode === 'on')));
+});
+
+const busyRows = remember(
+  (/** @type {Uint32Array} */ rows) => rows.filter((row) => !columns.idle[row]));
+
+const shownRows = remember((/** @type {Uint32Array} */ rows, /** @type {string} */ hiddenList) => {
+  const hidden = new Set(listItems(hiddenList).map(Number));
+  return hidden.size ? rows.filter((row) => !hidden.has(columns.reason[row])) : rows;
+});
+
+const shownStacks = remember(stacksWith);
+const reversedStacks = remember(reverseStacks);
+const treeOf = remember(
+  (/** @type {ConstructorParameters<typeof Tree>} */ ...args) => new Tree(...args));
+const zoomOf = remember(
+  (/** @type {Tree} */ tree, /** @type {string} */ path) => tree.follow(listItems(path)));
+
+/** Cheap unless the state has changed. @returns {View} */
+export function currentView() {
+  const chosen = chosenRows(state.mode, state.threads);
+  const candidates = state.idle ? chosen : busyRows(chosen);
+  const rows = shownRows(candidates, state.hide);
+  const stacks = shownStacks(state.kernel, state.wakers);
+  const tree = treeOf(state.reversed ? reversedStacks(stacks) : stacks, rows,
+    profile.differential && state.side === 'before', state.heavy);
+  return { chosen, candidates, rows, stacks, tree, zoom: zoomOf(tree, state.zoom) };
+}
+
+/** @param {import('./tree.js').TreeNode} node */
+export function zoomTo(node) {
+  update({ zoom: currentView().tree.pathTo(node), function: '' });
+}
