@@ -155,7 +155,8 @@ export function moveCursor(step) {
   const from = cursor ?? layout.zoom;
   const next = neighbourOf(step, from) ?? from;
   const y = levelY(next.depth);
-  scroller.scrollTop += Math.min(0, y - ROW_PX) + Math.max(0, y + 2 * ROW_PX - scroller.clientHeight);
+  const pastBottom = y + 2 * ROW_PX - scroller.clientHeight;
+  scroller.scrollTop += Math.min(0, y - ROW_PX) + Math.max(0, pastBottom);
   byId('tooltip').hidden = true;
   setCursor(next);
   scroller.focus();

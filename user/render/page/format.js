@@ -31,7 +31,10 @@ export function formatAmount(weight) {
   return profile.unit.ns ? formatBare(weight) : `${formatBare(weight)} ${profile.unit.name}`;
 }
 
-/** Never rounds a little to nothing, or nearly all to all. @param {number} part @param {number} whole */
+/**
+ * Never rounds a little to nothing, or nearly all to all.
+ * @param {number} part @param {number} whole
+ */
 export function formatShare(part, whole) {
   const percent = whole ? 100 * part / whole : 0;
   if (percent > 0 && percent < 0.05) return '<0.1%';

@@ -73,7 +73,11 @@ function makeHatch(context) {
 }
 
 export class Painter {
-  /** @param {CanvasRenderingContext2D} context @param {Layout} layout @param {Highlight | null} highlight */
+  /**
+   * @param {CanvasRenderingContext2D} context
+   * @param {Layout} layout
+   * @param {Highlight | null} highlight
+   */
   constructor(context, layout, highlight) {
     this.context = context;
     this.layout = layout;
@@ -90,7 +94,10 @@ export class Painter {
     this.slivers(slivers, y);
   }
 
-  /** Grey, so that many small callees are not taken for self time. @param {TreeNode[]} nodes @param {number} y */
+  /**
+   * In grey, so that many small callees are not taken for self time.
+   * @param {TreeNode[]} nodes @param {number} y
+   */
   slivers(nodes, y) {
     const { context, layout: { zoom, scale } } = this;
     context.globalAlpha = 0.4;
@@ -127,7 +134,8 @@ export class Painter {
     this.marks(node, left, y, width);
     context.globalAlpha = faded ? 0.85 : 1;
     context.fillStyle = (faded ? this.dark : isDarkColor(color)) ? '#fff' : '#10151f';
-    if (width >= MIN_LABELLED_PX && FONT_PX >= 5) this.label(layout.tree.label(node), left, y, width);
+    if (width < MIN_LABELLED_PX || FONT_PX < 5) return;
+    this.label(layout.tree.label(node), left, y, width);
   }
 
   /**

@@ -28,8 +28,9 @@ export const allStacks = decodeStacks();
 export function stacksWith(kernel, wakers) {
   if (kernel && wakers) return allStacks;
   const kept = Uint8Array.from(boxes, (box) => {
-    if (box.waker || box.label === '--') return Number(wakers && (kernel || box.kind !== Kind.KERNEL));
-    return Number(kernel || (box.kind !== Kind.KERNEL && box.label !== '-'));
+    const ofWaker = box.waker || box.label === '--';
+    const ofKernel = box.kind === Kind.KERNEL || box.label === '-';
+    return Number((wakers || !ofWaker) && (kernel || !ofKernel));
   });
   const starts = new Uint32Array(allStacks.starts.length);
   const cells = new Uint32Array(allStacks.cells.length);

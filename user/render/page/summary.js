@@ -19,7 +19,8 @@ const EXPLANATIONS = new Map([
 /** @param {string} label @param {import('./profile.js').Box | undefined} box */
 export function makeHeading(label, box) {
   const kind = box ? `${box.waker ? 'waker ' : ''}${KIND_NAMES[box.kind]}`.trim() : '';
-  return make('h2', make('span.label', label.slice(0, 2000)), kind !== '' && make('span.tag', kind));
+  return make('h2', make('span.label', label.slice(0, 2000)),
+    kind !== '' && make('span.tag', kind));
 }
 
 /** @param {string | Node} name @param {string} amount @param {string} share */

@@ -40,7 +40,8 @@ const fillThreads = remember((/** @type {string} */ chosenList, /** @type {numbe
     const line = makeButton('.thread.line', (event) => chooseThread(id, event),
       makeName(name), make('span.faint', tid ? String(tid) : ''), makeStateBar(times, longest),
       make('span', accounted ? formatShare(times[Tone.RUNNING], total) : formatShare(total, all)));
-    line.title = times.map((time, tone) => `${TONE_NAMES[tone]} ${formatShare(time, total)}`).join(', ');
+    line.title = times.map(
+      (time, tone) => `${TONE_NAMES[tone]} ${formatShare(time, total)}`).join(', ');
     return setPressed(line, chosen.has(id));
   });
   const showMore = () => {

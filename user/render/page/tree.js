@@ -81,7 +81,9 @@ export class Tree {
     this.total = sumRows(rows, this.weights);
 
     // Rows that have no width on this side come a second time, on a box of their own.
-    const absent = profile.differential ? rows.filter((row) => !this.weights[row]) : rows.slice(0, 0);
+    const absent = profile.differential
+      ? rows.filter((row) => !this.weights[row])
+      : new Uint32Array(0);
     const absentWidth = sumRows(absent, this.otherWeights);
     this.order = new Uint32Array(rows.length + absent.length);
     this.order.set(rows);
@@ -114,7 +116,10 @@ export class Tree {
     return node.children ??= this.split(node);
   }
 
-  /** Fills `sortKeys` with each row's next box; returns whether they are in order. @param {TreeNode} node */
+  /**
+   * Fills `sortKeys` with each row's next box, and returns whether they are in order.
+   * @param {TreeNode} node
+   */
   readKeys(node) {
     const { order, stacks: { starts, cells } } = this;
     const level = node.depth - Number(node.absent);

@@ -105,7 +105,8 @@ export function makeWaitSections(rows) {
     make('span', makeSwatch(profile.toneColors[tone]), `${formatCount(count)} ${name}`),
     formatAmount(time / count), 'mean'));
   return [
-    kinds.length > 0 && make('section.waits', make('h3', 'Waits'), ...figures, makeHistogram(kinds)),
+    kinds.length > 0
+    && make('section.waits', make('h3', 'Waits'), ...figures, makeHistogram(kinds)),
     has.wakers && makeWakers(rows),
   ];
 }
