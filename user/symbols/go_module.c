@@ -30,7 +30,7 @@ struct scan {
 static void load_relocations(struct go_module *module)
 {
 	if (!module->relocations_loaded)
-		relocations__load(&module->relocations, module->file);
+		relocations__load(&module->relocations, module->file, RELOCATIONS_RELATIVE);
 	module->relocations_loaded = true;
 }
 

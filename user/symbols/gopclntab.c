@@ -195,8 +195,8 @@ static int32_t value_at(struct gopclntab *table, const struct go_function *funct
 	return -1;
 }
 
-static struct go_frame frame_at(struct gopclntab *table, const struct go_function *function,
-				const char *name, uint64_t address)
+static struct source_frame frame_at(struct gopclntab *table, const struct go_function *function,
+				    const char *name, uint64_t address)
 {
 	int32_t file = value_at(table, function, FIELD_FILE, address);
 	int32_t line = value_at(table, function, FIELD_LINE, address);
@@ -204,9 +204,9 @@ static struct go_frame frame_at(struct gopclntab *table, const struct go_functio
 	uint32_t path = file < 0 ? UINT32_MAX : field(table, table->units, unit + (uint32_t)file);
 
 	if (path == UINT32_MAX || line < 0)
-		return (struct go_frame){ .name = name };
-	return (struct go_frame){ name, elf_view__string(&table->view, table->files + path),
-				  (uint32_t)line };
+		return (struct source_frame){ .name = name };
+	return (struct source_frame){ name, elf_view__string(&table->view, table->files + path),
+				      (uint32_t)line };
 }
 
 /* The address of the function's inline tree, or 0. */
@@ -247,14 +247,15 @@ static const char *read_inlined_call(struct gopclntab *table, const struct go_fu
 	return elf_view__string(&table->view, name);
 }
 
-size_t gopclntab__frames(struct gopclntab *table, const struct go_function *function,
-			 uint64_t address, struct go_frame *frames, size_t capacity)
+/* Fills the end of the array, from the innermost frame outwards. Returns how many; 0 on failure. */
+static size_t read_frames(struct gopclntab *table, const struct go_function *function,
+			  uint64_t address, struct source_frame frames[MAX_SOURCE_FRAMES])
 {
 	uint64_t tree = inline_tree(table, function);
 	uint64_t index_field = last_field(table) + 1 + PCDATA_INLINE_INDEX;
 	int32_t inner = INT32_MAX;
 
-	for (size_t count = 0; count < capacity; count++) {
+	for (size_t count = 1; count <= MAX_SOURCE_FRAMES; count++) {
 		int32_t index = tree ? value_at(table, function, index_field, address) : -1;
 		uint64_t inside = address;
 		const char *name = function->name;
@@ -265,11 +266,20 @@ size_t gopclntab__frames(struct gopclntab *table, const struct go_function *func
 			name = read_inlined_call(table, function, tree, (uint32_t)index, &address);
 		if (!name || !*name)
 			break;
-		frames[count] = frame_at(table, function, name, inside);
+		frames[MAX_SOURCE_FRAMES - count] = frame_at(table, function, name, inside);
 		if (index < 0)
-			return count + 1;
+			return count;
 		inner = index;
 	}
-	frames[0] = (struct go_frame){ .name = function->name };
-	return 1;
+	return 0;
+}
+
+void gopclntab__frames(struct gopclntab *table, const struct go_function *function,
+		       uint64_t address, struct source_frames *frames)
+{
+	frames->count = read_frames(table, function, address, frames->items);
+	memmove(frames->items, frames->items + MAX_SOURCE_FRAMES - frames->count,
+		frames->count * sizeof(*frames->items));
+	if (!frames->count)
+		frames->items[frames->count++] = (struct source_frame){ .name = function->name };
 }

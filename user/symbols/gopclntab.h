@@ -5,6 +5,7 @@
 #include "symbols/cursor.h"
 #include "symbols/elf_file.h"
 #include "symbols/range.h"
+#include "symbols/source_frame.h"
 
 /* Go 1.16 sets none of these. */
 enum go_function_flag {
@@ -15,7 +16,7 @@ enum go_function_flag {
 
 struct gopclntab;
 
-/* Its strings, and those of go_frame, live as long as the table. */
+/* Its strings, and those of its frames, live as long as the table. */
 struct go_function {
 	struct address_range range; /* with the padding before the next function */
 	const char *name;
@@ -31,11 +32,6 @@ struct go_values {
 	struct cursor cursor;
 	uint8_t instruction_bytes;
 	bool started;
-};
-
-struct go_frame {
-	const char *name, *file;
-	uint32_t line;
 };
 
 /* NULL, at little cost, if the file has no Go code. The file must outlive the table. */
@@ -55,8 +51,8 @@ uint64_t gopclntab__next_start(const struct gopclntab *table, uint64_t address);
 struct go_values gopclntab__sp_deltas(struct gopclntab *table, const struct go_function *function);
 bool go_values__next(struct go_values *values);
 
-/* The functions inlined at an address, innermost first, and last `function` itself. */
-size_t gopclntab__frames(struct gopclntab *table, const struct go_function *function,
-			 uint64_t address, struct go_frame *frames, size_t capacity);
+/* The function and those inlined into it at an address. */
+void gopclntab__frames(struct gopclntab *table, const struct go_function *function,
+		       uint64_t address, struct source_frames *frames);
 
 #endif

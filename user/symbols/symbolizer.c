@@ -2,23 +2,23 @@
 
 #include "base/table.h"
 #include "base/text.h"
+#include "base/vec.h"
 #include "symbols/demangle.h"
-#include "symbols/fde_index.h"
-#include "symbols/symtab.h"
+#include "symbols/file_names.h"
 
 #include <inttypes.h>
 
 struct loaded {
 	struct elf_file *file;
-	struct symtab *symtab;
-	struct fde_index *fdes;
+	struct file_names *names;
 };
 
 struct symbolizer {
 	struct symbolizer_opts opts;
+	struct debug_sources sources;
 	struct table files;
-	struct symbol symbol;
-	char *name;
+	VEC(struct symbol) symbols; /* the last answer; owns its names */
+	char *advice;
 };
 
 struct symbolizer *symbolizer__new(const struct symbolizer_opts *opts)
@@ -26,56 +26,135 @@ struct symbolizer *symbolizer__new(const struct symbolizer_opts *opts)
 	struct symbolizer *symbolizer = memory__new(struct symbolizer);
 
 	symbolizer->opts = *opts;
+	symbolizer->sources.opts = &symbolizer->opts;
+	symbolizer->sources.debuginfod = debuginfod__new(&symbolizer->opts);
 	symbolizer->files = TABLE_OF(struct loaded, file);
 	return symbolizer;
+}
+
+static void drop_answer(struct symbolizer *symbolizer)
+{
+	vec__each(symbol, &symbolizer->symbols)
+		free((char *)symbol->name);
+	symbolizer->symbols.count = 0;
 }
 
 void symbolizer__free(struct symbolizer *symbolizer)
 {
 	if (!symbolizer)
 		return;
-	while (symbolizer->files.count)
-		symbolizer__forget(symbolizer,
-				   ((struct loaded *)table__at(&symbolizer->files, 0))->file);
+	table__each(struct loaded, loaded, &symbolizer->files)
+		file_names__free(loaded->names);
 	table__clear(&symbolizer->files);
-	free(symbolizer->name);
+	debuginfod__free(symbolizer->sources.debuginfod);
+	drop_answer(symbolizer);
+	vec__free(&symbolizer->symbols);
+	free(symbolizer->advice);
 	free(symbolizer);
+}
+
+static struct file_names *names_of(struct symbolizer *symbolizer, struct elf_file *file)
+{
+	struct loaded *loaded = table__put(&symbolizer->files, &file, NULL);
+
+	if (!loaded->names)
+		loaded->names = file_names__new(&symbolizer->sources, file);
+	return loaded->names;
+}
+
+/* "parse.isra.0" and "parse.cold" are pieces or copies of what the programmer calls "parse". */
+static void drop_compiler_suffix(char *name)
+{
+	static const char *const suffixes[] = { ".cold",       ".part.",     ".isra.",
+						".constprop.", ".lto_priv.", ".localalias",
+						".llvm.",      ".__uniq." };
+
+	for (size_t i = 0; i < ARRAY_SIZE(suffixes); i++) {
+		char *suffix = strstr(name, suffixes[i]);
+
+		if (suffix && suffix > name)
+			*suffix = '\0';
+	}
+}
+
+/* "main.Map[go.shape.int]" becomes "main.Map[...]", as in Go's own tracebacks. */
+static char *short_go_name(const char *name)
+{
+	const char *opening = strchr(name, '['), *closing = strrchr(name, ']');
+
+	if (!opening || !closing || !strstr(opening, "go.shape."))
+		return memory__string(name);
+	return memory__format("%.*s[...%s", (int)(opening - name), name, closing);
+}
+
+static char *readable_name(const char *raw, const struct named_code *code, bool full)
+{
+	__autofree char *name = NULL;
+
+	if (code->is_go)
+		return full ? memory__string(raw) : short_go_name(raw);
+	name = demangle__name(raw, full);
+	if (!name) {
+		name = memory__string(raw);
+		if (!full)
+			drop_compiler_suffix(name);
+	}
+	return code->is_plt ? memory__format("%s@plt", name) : take_pointer(name);
+}
+
+static char *placeholder(const struct elf_file *file, uint64_t start)
+{
+	const char *name = text__base_name(elf_file__path(file));
+
+	return memory__format("[%s+0x%" PRIx64 "]", strcmp(name, "[vdso]") != 0 ? name : "vdso",
+			      start);
+}
+
+static void add_symbols(struct symbolizer *symbolizer, const struct elf_file *file,
+			const struct named_code *code)
+{
+	const struct symbolizer_opts *opts = &symbolizer->opts;
+
+	for (size_t i = 0; i < (opts->no_inline ? 1 : code->frames.count); i++) {
+		const struct source_frame *frame = &code->frames.items[i];
+		struct symbol symbol = { .inlined = i > 0, .named = frame->name };
+
+		if (symbol.inlined && !symbol.named)
+			continue;
+		symbol.name = symbol.named ? readable_name(frame->name, code, opts->full_names)
+					   : placeholder(file, code->start);
+		if (opts->lines && frame->file && frame->line) {
+			symbol.file = frame->file;
+			symbol.line = frame->line;
+		}
+		vec__push(&symbolizer->symbols, symbol);
+	}
 }
 
 size_t symbolizer__name(struct symbolizer *symbolizer, struct elf_file *file, uint64_t offset,
 			const struct symbol **symbols)
 {
-	struct loaded *loaded = table__put(&symbolizer->files, &file, NULL);
-	__autofree char *raw = NULL;
-	const struct address_range *fde;
-	struct symtab_function function;
-	uint64_t address = offset;
+	struct named_code code;
+	uint64_t address;
 
-	if (!loaded->symtab) {
-		loaded->symtab = symtab__new(file);
-		loaded->fdes = fde_index__new(file);
+	drop_answer(symbolizer);
+	if (elf_file__offset_to_address(file, offset, &address)) {
+		file_names__find(names_of(symbolizer, file), address, &code);
+		add_symbols(symbolizer, file, &code);
+	} else {
+		vec__push(&symbolizer->symbols,
+			  (struct symbol){ .name = placeholder(file, offset) });
 	}
-	if (elf_file__offset_to_address(file, offset, &address) &&
-	    symtab__find(loaded->symtab, address, &function) && function.sized)
-		raw = symtab__name(loaded->symtab, &function);
-	fde = fde_index__find(loaded->fdes, address);
-	free(symbolizer->name);
-	if (!raw)
-		symbolizer->name =
-			memory__format("[%s+0x%" PRIx64 "]", text__base_name(elf_file__path(file)),
-				       fde ? fde->start : address);
-	else if (!(symbolizer->name = demangle__name(raw, symbolizer->opts.full_names)))
-		symbolizer->name = memory__string(raw);
-	symbolizer->symbol = (struct symbol){ .name = symbolizer->name, .named = raw };
-	*symbols = &symbolizer->symbol;
-	return 1;
+	*symbols = symbolizer->symbols.items;
+	return symbolizer->symbols.count;
 }
 
 const char *symbolizer__advice(struct symbolizer *symbolizer, struct elf_file *file)
 {
-	(void)symbolizer;
-	return elf_file__changed(file) ? "it was rewritten during the recording"
-				       : "it is stripped; use a build with symbols";
+	free(symbolizer->advice);
+	symbolizer->advice = file_names__advice(names_of(symbolizer, file));
+	text__make_inert(symbolizer->advice);
+	return symbolizer->advice;
 }
 
 void symbolizer__forget(struct symbolizer *symbolizer, struct elf_file *file)
@@ -84,7 +163,6 @@ void symbolizer__forget(struct symbolizer *symbolizer, struct elf_file *file)
 
 	if (!loaded)
 		return;
-	symtab__free(loaded->symtab);
-	fde_index__free(loaded->fdes);
+	file_names__free(loaded->names);
 	table__remove(&symbolizer->files, loaded);
 }

@@ -1,0 +1,231 @@
+#include "symbols/file_names.h"
+
+#include "symbols/dwarf/debug_index.h"
+#include "symbols/fde_index.h"
+#include "symbols/gopclntab.h"
+#include "symbols/relocations.h"
+#include "symbols/stubs.h"
+#include "symbols/symtab.h"
+
+struct file_names {
+	const struct debug_sources *sources;
+	struct elf_file *file;
+	struct gopclntab *go;
+
+	bool has_native_sources;
+	struct elf_file *debug, *alt, *embedded;
+	char *refused; /* the path of a debug file from another build */
+	struct symtab *symtab, *embedded_symtab;
+	struct debug_index *dwarf;
+
+	struct fde_index *fdes;
+	bool has_imports;
+	struct relocations imports;
+	char *last_name;
+};
+
+struct file_names *file_names__new(const struct debug_sources *sources, struct elf_file *file)
+{
+	struct file_names *names = memory__new(struct file_names);
+
+	names->sources = sources;
+	names->file = file;
+	names->go = gopclntab__new(file);
+	return names;
+}
+
+void file_names__free(struct file_names *names)
+{
+	if (!names)
+		return;
+	gopclntab__free(names->go);
+	debug_index__free(names->dwarf);
+	symtab__free(names->symtab);
+	symtab__free(names->embedded_symtab);
+	fde_index__free(names->fdes);
+	relocations__clear(&names->imports);
+	elf_file__free(names->debug);
+	elf_file__free(names->alt);
+	elf_file__free(names->embedded);
+	free(names->refused);
+	free(names->last_name);
+	free(names);
+}
+
+static bool has_section(struct elf_file *file, const char *name)
+{
+	return file && elf_file__section(file, name);
+}
+
+static void load_native_sources(struct file_names *names)
+{
+	const struct symbolizer_opts *opts = names->sources->opts;
+	bool has_symtab = has_section(names->file, ".symtab");
+	bool wants_dwarf = !opts->no_inline || opts->lines;
+	struct elf_file *best = names->file;
+
+	names->has_native_sources = true;
+	if (!has_section(names->file, ".debug_info") && (wants_dwarf || !has_symtab))
+		names->debug = debug_file__find(names->sources, names->file, &names->refused);
+	names->symtab = symtab__new(has_section(names->debug, ".symtab") ? names->debug : best);
+	if (!symtab__is_full(names->symtab) && (names->embedded = debug_file__embedded(best)))
+		names->embedded_symtab = symtab__new(names->embedded);
+
+	if (names->debug)
+		best = names->debug;
+	if (has_section(best, ".debug_info") && (wants_dwarf || !symtab__is_full(names->symtab))) {
+		names->alt = debug_file__find_alt(names->sources, names->file, best);
+		names->dwarf = debug_index__new(best, names->alt);
+	}
+}
+
+static const struct fde_index *fdes_of(struct file_names *names)
+{
+	if (!names->fdes)
+		names->fdes = fde_index__new(names->file);
+	return names->fdes;
+}
+
+/*
+ * A symbol without a size, as assembly makes them, covers the FDE that starts with it. Past that
+ * it may be followed by anything that was stripped, so only a full table vouches for more.
+ */
+static bool unsized_symbol_covers(struct file_names *names, const struct symtab *symtab,
+				  uint64_t start, uint64_t address)
+{
+	const struct address_range *fde = fde_index__last_up_to(fdes_of(names), address);
+
+	if (address == start)
+		return true;
+	if (fde && fde->start >= start)
+		return fde->start == start && address < fde->end;
+	return symtab__is_full(symtab) && symtab != names->embedded_symtab;
+}
+
+static char *name_in(struct file_names *names, struct symtab *symtab, uint64_t address)
+{
+	struct symtab_function function;
+
+	if (!symtab || !symtab__find(symtab, address, &function) ||
+	    (!function.sized &&
+	     !unsized_symbol_covers(names, symtab, function.range.start, address)))
+		return NULL;
+	return symtab__name(symtab, &function);
+}
+
+/* MiniDebugInfo has only what .dynsym lacks. */
+static char *symbol_name(struct file_names *names, uint64_t address)
+{
+	char *name = name_in(names, names->symtab, address);
+
+	return name ? name : name_in(names, names->embedded_symtab, address);
+}
+
+static char *plt_name(struct file_names *names, uint64_t address)
+{
+	uint64_t slot = stubs__plt_slot(names->file, address);
+	const struct elf_section *dynsym = elf_file__section(names->file, ".dynsym");
+	const Elf64_Rela *relocation;
+
+	if (!slot)
+		return NULL;
+	if (!names->has_imports)
+		relocations__load(&names->imports, names->file, RELOCATIONS_SYMBOLIC);
+	names->has_imports = true;
+	relocation = relocations__find(&names->imports, slot);
+	if (!relocation)
+		return NULL;
+	/* An IFUNC's relocation has no symbol, but its resolver bears the function's name. */
+	if (!ELF64_R_SYM(relocation->r_info))
+		return symbol_name(names, (uint64_t)relocation->r_addend);
+	return dynsym ? symtab__name_at_index(names->file, dynsym, ELF64_R_SYM(relocation->r_info))
+		      : NULL;
+}
+
+static bool is_vdso(const struct file_names *names)
+{
+	return !strcmp(elf_file__path(names->file), "[vdso]");
+}
+
+/* The vDSO is stripped, and an exported function may be a mere jump to its body. */
+static char *vdso_body_name(struct file_names *names, uint64_t body)
+{
+	for (uint64_t start = 0; (start = symtab__next_start(names->symtab, start)) != UINT64_MAX;)
+		if (stubs__jump_target(names->file, start) == body)
+			return symbol_name(names, start);
+	return NULL;
+}
+
+static void find_native(struct file_names *names, uint64_t address, struct named_code *code)
+{
+	const struct address_range *fde;
+	struct source_frame *outermost = &code->frames.items[0];
+
+	if (!names->has_native_sources)
+		load_native_sources(names);
+	if (names->dwarf)
+		debug_index__find(names->dwarf, address, names->sources->opts->lines,
+				  &code->frames);
+	if (!code->frames.count)
+		code->frames.items[code->frames.count++] = (struct source_frame){ 0 };
+
+	free(names->last_name);
+	names->last_name = symbol_name(names, address);
+	if (!names->last_name && !outermost->name) {
+		names->last_name = plt_name(names, address);
+		code->is_plt = names->last_name;
+	}
+	if (!names->last_name && !outermost->name &&
+	    (fde = fde_index__find(fdes_of(names), address))) {
+		code->start = fde->start;
+		if (is_vdso(names))
+			names->last_name = vdso_body_name(names, fde->start);
+	}
+	if (names->last_name)
+		outermost->name = names->last_name;
+}
+
+void file_names__find(struct file_names *names, uint64_t address, struct named_code *code)
+{
+	struct go_function function;
+
+	code->frames.count = 0;
+	code->start = address;
+	code->is_plt = false;
+	code->is_go = names->go && gopclntab__find(names->go, address, &function);
+	if (code->is_go)
+		gopclntab__frames(names->go, &function, address, &code->frames);
+	else
+		find_native(names, address, code);
+}
+
+char *file_names__advice(struct file_names *names)
+{
+	const char *build_id = elf_file__build_id(names->file);
+
+	if (!names->has_native_sources)
+		load_native_sources(names);
+	if (elf_file__changed(names->file))
+		return memory__string("it was overwritten in place during the recording; "
+				      "replace files by renaming, as `install` does");
+	if (names->refused && !names->debug)
+		return memory__format("%s is from another build and was refused; "
+				      "get the debug file %s%s",
+				      names->refused, *build_id ? "with build ID " : "of this one",
+				      build_id);
+	if (names->debug || symtab__is_full(names->symtab))
+		return memory__string("its symbols do not cover this code; "
+				      "build it with -g, and do not strip its parts");
+	if (is_vdso(names))
+		return memory__string("the kernel strips it; install the kernel's debug package");
+	if (!*build_id && !has_section(names->file, ".gnu_debuglink"))
+		return memory__string(
+			"it is stripped, and has no build ID to find a debug file by; "
+			"run a build that is not stripped");
+	if (!*build_id)
+		return memory__string(
+			"it is stripped; put its debug file beside it, or in --debug-dir");
+	return memory__format("it is stripped; install its debug package, or put the debug file "
+			      "with build ID %s in --debug-dir (%s)",
+			      build_id, debuginfod__excuse(names->sources->debuginfod));
+}
