@@ -355,7 +355,9 @@ static struct step step_of(const struct analysis *a, const struct node *node)
 	}
 	if (node->need_is_sure && frame.depth != node->need)
 		frame.depth = UNKNOWN;
-	has_frame_pointer = frame.fp_depth > 0 && frame.fp_slot == -frame.fp_depth;
+	/* As compilers do: on x86 a frame pointer wins, on arm64 only where sp is unknown. */
+	has_frame_pointer = frame.fp_depth > 0 && frame.fp_slot == -frame.fp_depth &&
+			    (a->arch->entry_depth || frame.depth == UNKNOWN);
 	if (frame.ra_slot == GONE || (frame.depth == UNKNOWN && !has_frame_pointer))
 		return step;
 	step = (struct step){ .kind = has_frame_pointer ? UNWIND_FP : UNWIND_SP,
