@@ -255,6 +255,8 @@ static bool call_returns(const struct analysis *a, uint32_t call)
 		return false;
 	if (frame->depth != UNKNOWN && a->nodes.items[next].need != UNKNOWN && !frame->root)
 		return frame->depth == a->nodes.items[next].need;
+	if (next > call + 1 && a->nodes.items[next].instruction.flow == FLOW_JUMP)
+		return false; /* nobody aligns a jump, unless it is all of a function */
 	if (frame->depth == a->arch->entry_depth && a->arch->entry_depth && !frame->root)
 		return true;
 	return starts_function(a, next) != YES;
@@ -296,16 +298,10 @@ static void adopt_orphan(struct analysis *a, uint32_t number, uint32_t function)
 	    (node->need == UNKNOWN || switched->depth == UNKNOWN ? verdict != YES
 								 : switched->depth == node->need))
 		reach(a, number, *switched);
-	else if (verdict == YES)
+	else if (verdict == YES ||
+		 (verdict == MAYBE && function != NOWHERE && node[-1].instruction.padding))
 		reach(a, number, entry_frame(a, number));
 	spread_frames(a);
-}
-
-static bool is_orphan(const struct analysis *a, uint32_t number, bool after_break)
-{
-	const struct node *node = &a->nodes.items[number];
-
-	return !node->reached && !node->instruction.padding && after_break;
 }
 
 static void adopt_orphans(struct analysis *a)
@@ -317,7 +313,7 @@ static void adopt_orphans(struct analysis *a)
 		const struct node *node = &a->nodes.items[number];
 		enum flow flow = node->instruction.flow;
 
-		if (is_orphan(a, number, after_break))
+		if (after_break && !node->reached && !node->instruction.padding)
 			adopt_orphan(a, number, function);
 		if (node->reached)
 			function = node->frame.function;
