@@ -55,8 +55,8 @@ static void read_mappings(void)
 	struct mapping new = {};
 
 	while (fgets(line, sizeof(line), lines)) {
-		if (sscanf(line, "%" SCNx64 "-%" SCNx64 " %4s %" SCNx64 " %*s %*s %1023s", &new.start,
-			   &new.end, modes, &new.offset, path) != 5)
+		if (sscanf(line, "%" SCNx64 "-%" SCNx64 " %4s %" SCNx64 " %*s %*s %1023s",
+			   &new.start, &new.end, modes, &new.offset, path) != 5)
 			continue;
 		if (strcmp(path, "[stack]") == 0)
 			stack_end = new.end;
@@ -85,7 +85,8 @@ static struct code_location locate(void *unused, uint64_t address)
 
 static uint64_t address_of(const struct code_location *frame)
 {
-	return mappings.items[frame->owner].start + frame->offset - mappings.items[frame->owner].offset;
+	return mappings.items[frame->owner].start + frame->offset -
+	       mappings.items[frame->owner].offset;
 }
 
 static struct unwind_registers read_registers(void)
@@ -126,9 +127,9 @@ static void follow(const struct unwind_registers *before, const struct unwind_re
 
 	for (; shadow.count; shadow.count--) {
 		struct shadow_frame *top = &shadow.items[shadow.count - 1];
-bool pushed = ARCH_NATIVE->entry_depth && !top->interrupted;
+		bool pushed = ARCH_NATIVE->entry_depth && !top->interrupted;
 
-if (sp < top->sp || (sp == top->sp && now->pc != top->pc && !pushed))
+		if (sp < top->sp || (sp == top->sp && now->pc != top->pc && !pushed))
 			break;
 		if (now->pc == top->pc) {
 			shadow.count--;
@@ -235,7 +236,8 @@ int main(int argc, char **argv)
 		if (WIFSTOPPED(status))
 			now = read_registers();
 	}
-	printf("{\"steps\": %lu, \"cut\": %lu, \"wrong\": %lu, \"frames\": %lu, \"walk_ns\": %lu}\n",
+	printf("{\"steps\": %lu, \"cut\": %lu, \"wrong\": %lu, \"frames\": %lu, \"walk_ns\": "
+	       "%lu}\n",
 	       steps, cut, wrong, frames, walk_ns);
 	return status != 0;
 }

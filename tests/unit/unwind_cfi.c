@@ -74,8 +74,9 @@ static bool true_step(uint64_t address, struct step *out)
 	Dwarf_Op *cfa;
 	size_t count;
 
-	if (dwarf_cfi_addrframe(libc.truth, address, &frame) || dwarf_frame_cfa(frame, &cfa, &count) ||
-	    count != 1 || (cfa->number != arch->sp && cfa->number != arch->fp))
+	if (dwarf_cfi_addrframe(libc.truth, address, &frame) ||
+	    dwarf_frame_cfa(frame, &cfa, &count) || count != 1 ||
+	    (cfa->number != arch->sp && cfa->number != arch->fp))
 		return false;
 	*out = (struct step){ .kind = cfa->number == arch->sp ? UNWIND_SP : UNWIND_FP,
 			      .cfa_offset = (int32_t)cfa->number2 };
@@ -210,12 +211,12 @@ static void a_plt_expression_becomes_plain_steps(void **state)
 static void a_broken_program_is_stuck_from_the_fault_on(void **state)
 {
 	static const char *const programs[] = {
-		"\x44\x0b",				/* nothing to restore */
+		"\x44\x0b",				    /* nothing to restore */
 		"\x44\x0a\x0a\x0a\x0a\x0a\x0a\x0a\x0a\x0a", /* too much to remember */
-		"\x44\x0e\xff\xff\xff\xff\x7f",		/* a frame of 32 GB */
-		"\x44\x0f\x7f\x77",			/* an expression past the end */
-		"\x44\x0c\x07",				/* a missing operand */
-		"\x44\x3f\x01",				/* an unknown instruction */
+		"\x44\x0e\xff\xff\xff\xff\x7f",		    /* a frame of 32 GB */
+		"\x44\x0f\x7f\x77",			    /* an expression past the end */
+		"\x44\x0c\x07",				    /* a missing operand */
+		"\x44\x3f\x01",				    /* an unknown instruction */
 	};
 
 	(void)state;

@@ -250,16 +250,22 @@ FRAME void in_context(void)
 }
 #endif
 
-#define SHAPE(function) { #function, function }
+#define SHAPE(function)                                                                            \
+	{                                                                                          \
+#function, function                                                                \
+	}
 
 static const struct {
 	const char *name;
 	void (*build)(void);
 } shapes[] = {
-	SHAPE(plain),	   SHAPE(with_alloca), SHAPE(realigned),      SHAPE(realigned_alloca),
-	SHAPE(large_frame), SHAPE(deep),	       SHAPE(ends_with_call), SHAPE(called_back),
-	SHAPE(signalled),  SHAPE(on_signal_stack), SHAPE(faulted),    SHAPE(in_thread),
-	SHAPE(cloned),	   SHAPE(vforked),
+	SHAPE(plain),	       SHAPE(with_alloca),
+	SHAPE(realigned),      SHAPE(realigned_alloca),
+	SHAPE(large_frame),    SHAPE(deep),
+	SHAPE(ends_with_call), SHAPE(called_back),
+	SHAPE(signalled),      SHAPE(on_signal_stack),
+	SHAPE(faulted),	       SHAPE(in_thread),
+	SHAPE(cloned),	       SHAPE(vforked),
 #ifdef __GLIBC__
 	SHAPE(in_context),
 #endif

@@ -12,6 +12,8 @@
 #define GONE 1 /* slots are negative */
 #define NOWHERE UINT32_MAX
 #define MAX_BACKWARD_PASSES 8
+#define MAX_PROBE_INSTRUCTIONS 4
+#define PROBE_BYTES 4096
 #define MAX_PROLOGUE_INSTRUCTIONS 128
 
 struct frame {
@@ -73,6 +75,21 @@ static void decode_all(struct analysis *a, const struct code *code)
 			continue;
 		a->nodes.items[node->target].called |= node->instruction.flow == FLOW_CALL;
 		a->nodes.items[node->target].address_taken |= node->instruction.flow == FLOW_NEXT;
+	}
+}
+
+/* A stack probe lowers sp by a page in each turn of a short loop, so by no known amount. */
+static void mark_probe_loops(struct analysis *a)
+{
+	for (uint32_t number = 0; number < a->nodes.count; number++) {
+		uint32_t top = a->nodes.items[number].target;
+
+		if (top > number || number - top > MAX_PROBE_INSTRUCTIONS ||
+		    a->nodes.items[number].instruction.flow != FLOW_BRANCH)
+			continue;
+		if (a->nodes.items[top].instruction.sp.offset <= -PROBE_BYTES)
+			a->nodes.items[top].instruction.sp =
+				(struct effect){ .change = CHANGE_OTHER };
 	}
 }
 
@@ -147,7 +164,7 @@ static enum verdict has_prologue(const struct analysis *a, uint32_t number)
 			return NO;
 		number = instruction->flow == FLOW_JUMP ? node->target : number + 1;
 	}
-	return MAYBE;
+	return depth > a->arch->entry_depth ? YES : MAYBE;
 }
 
 static enum verdict starts_function(const struct analysis *a, uint32_t number)
@@ -221,10 +238,6 @@ static void follow(struct analysis *a, uint32_t number)
 		break;
 	case FLOW_BRANCH:
 		reach(a, node->target, frame);
-		/* A loop that moves sp, as a stack probe does, leaves it who knows where. */
-		if (node->target < number &&
-		    a->nodes.items[node->target].frame.depth != frame.depth)
-			frame.depth = UNKNOWN;
 		reach(a, number + 1, frame);
 		break;
 	case FLOW_NEXT:
@@ -387,6 +400,7 @@ void derive__steps(const struct code *code, const struct derive_opts *opts, span
 	struct analysis a = { .arch = opts->arch };
 
 	decode_all(&a, code);
+	mark_probe_loops(&a);
 	spread_needs(&a, false);
 	spread_needs(&a, true);
 	start_at_known_entries(&a, opts->entry_point ? opts->entry_point - code->address : NOWHERE);
