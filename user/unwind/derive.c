@@ -87,8 +87,10 @@ static void mark_probe_loops(struct analysis *a)
 		if (top > number || number - top > MAX_PROBE_INSTRUCTIONS ||
 		    a->nodes.items[number].instruction.flow != FLOW_BRANCH)
 			continue;
-		if (a->nodes.items[top].instruction.sp.offset <= -PROBE_BYTES)
-			a->nodes.items[top].instruction.sp =
+		if (a->nodes.items[top].instruction.sp.offset > -PROBE_BYTES)
+			continue;
+		while (top <= number)
+			a->nodes.items[top++].instruction.sp =
 				(struct effect){ .change = CHANGE_OTHER };
 	}
 }
@@ -105,6 +107,8 @@ static int32_t need_before(const struct analysis *a, uint32_t number, bool throu
 	const struct node *node = &a->nodes.items[number];
 	int32_t next = need_at(a, number + 1);
 
+	if (node->instruction.sp.change > CHANGE_ADD)
+		return UNKNOWN;
 	switch (node->instruction.flow) {
 	case FLOW_RETURN:
 		return a->arch->entry_depth;
@@ -115,8 +119,6 @@ static int32_t need_before(const struct analysis *a, uint32_t number, bool throu
 	case FLOW_CALL: /* an empty frame after a call is most likely the next function's */
 		return through_calls && next > a->arch->entry_depth ? next : UNKNOWN;
 	case FLOW_NEXT:
-		if (node->instruction.sp.change > CHANGE_ADD)
-			return UNKNOWN;
 		return add_depth(next, node->instruction.sp.offset);
 	default:
 		return UNKNOWN;
