@@ -2,6 +2,7 @@
 #ifndef OFFCPU_FLAME_COMMANDS_H
 #define OFFCPU_FLAME_COMMANDS_H
 
+int diff__main(int argc, char **argv);
 int render__main(int argc, char **argv);
 
 #endif

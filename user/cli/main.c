@@ -18,6 +18,7 @@ static const struct command {
 	int (*run)(int argc, char **argv);
 } commands[] = {
 	{ "render", render__main },
+	{ "diff", diff__main },
 	{ "--version", version_main },
 	{ NULL, NULL },
 };

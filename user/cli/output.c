@@ -1,11 +1,11 @@
 #include "cli/output.h"
 
+#include "base/units.h"
 #include "cli/graph_options.h"
 #include "cli/message.h"
 #include "cli/output_file.h"
 #include "profile/filter.h"
 #include "profile/weight.h"
-#include "base/units.h"
 
 #include <errno.h>
 #include <string.h>
@@ -205,6 +205,15 @@ bool output__uses_stdout(const struct output *output)
 {
 	vec__each(file, &output->files.all) {
 		if (output_file__is_stdout(file))
+			return true;
+	}
+	return false;
+}
+
+bool output__prints_report(const struct output *output)
+{
+	vec__each(file, &output->files.all) {
+		if (output_file__is_stdout(file) && file->format == output_format__named("txt"))
 			return true;
 	}
 	return false;

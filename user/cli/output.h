@@ -26,6 +26,7 @@ struct output_plan {
 int output__prepare(struct output *output, const struct output_plan *plan, struct error *err);
 
 bool output__uses_stdout(const struct output *output);
+bool output__prints_report(const struct output *output); /* the txt format, on stdout */
 const struct path_opts *output__path_opts(const struct output *output);
 bool output__keeps_order(const struct output *output); /* --flamechart */
 

@@ -1,6 +1,9 @@
 #include "cli/output_format.h"
 
 #include "formats/folded.h"
+#include "formats/pprof.h"
+#include "formats/report.h"
+#include "formats/speedscope.h"
 
 #include <string.h>
 #include <strings.h>
@@ -20,10 +23,30 @@ static void write_folded(const struct profile *profile, const struct output_styl
 	folded__write(profile, &style->path, out);
 }
 
+static void write_pprof(const struct profile *profile, const struct output_style *style, FILE *out)
+{
+	(void)style; /* it keeps everything, so that any style can be chosen later */
+	pprof__write(profile, out);
+}
+
+static void write_speedscope(const struct profile *profile, const struct output_style *style,
+			     FILE *out)
+{
+	speedscope__write(profile, &style->path, style->graph.title, out);
+}
+
+static void write_report(const struct profile *profile, const struct output_style *style, FILE *out)
+{
+	(profile->differential ? report__write_changes : report__write)(profile, &style->path, out);
+}
+
 static const struct output_format formats[] = {
 	{ "svg", { ".svg" }, false, write_svg },
 	{ "html", { ".html", ".htm" }, false, write_html },
 	{ "folded", { ".folded", ".collapsed" }, false, write_folded },
+	{ "pprof", { ".pb.gz", ".pprof" }, true, write_pprof },
+	{ "speedscope", { ".speedscope.json", ".json" }, false, write_speedscope },
+	{ "txt", { ".txt" }, false, write_report },
 };
 
 /* An extension without its dot is a name too: "pb.gz". */

@@ -14,7 +14,7 @@ struct output_style {
 
 struct output_format {
 	const char *name;
-	const char *extensions[3]; /* the usual one first */
+	const char *extensions[2]; /* the usual one first */
 	bool binary;
 	void (*write)(const struct profile *profile, const struct output_style *style, FILE *out);
 };

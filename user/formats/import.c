@@ -1,6 +1,6 @@
 #include "formats/import.h"
 
-#include "formats/reader.h"
+#include "formats/pprof_file.h"
 
 #include <errno.h>
 #include <string.h>
@@ -9,7 +9,8 @@
 
 /* A tie goes to the earlier one, and no vote at all to the last. */
 static const struct text_format *const text_formats[] = {
-	&folded_format,
+	&bpftrace_format,    &bcc_format,    &systemtap_format,
+	&perf_script_format, &dtrace_format, &folded_format,
 };
 
 static const struct text_format *find_text_format(const char *name)
@@ -108,6 +109,8 @@ static int read_any(struct reader *reader, FILE *file)
 		failed = refuse_known_stranger(head, reader->err);
 	if (failed)
 		return failed;
+	if (named ? strcmp(named, "pprof") == 0 : pprof_file__is_one(head))
+		return pprof_file__read(reader, source);
 	return read_text(reader, source, head);
 }
 

@@ -4,6 +4,7 @@
 #include "profile/weight.h"
 
 #include <errno.h>
+#include <string.h>
 
 uint64_t diff__total_before(const struct profile *profile)
 {
@@ -12,6 +13,29 @@ uint64_t diff__total_before(const struct profile *profile)
 	table__each(const struct sample, sample, &profile->samples)
 		total += sample->before;
 	return total;
+}
+
+void diff__strip_addresses(struct profile *profile)
+{
+	table__each(struct frame, frame, &profile->frames) {
+		const char *at = profile__string(profile, frame->name);
+		__autofree char *name = memory__resize(NULL, strlen(at) + 1, 2);
+		char *out = name;
+
+		while (*at) {
+			size_t digits = at[0] == '0' && at[1] == 'x'
+						? strspn(at + 2, "0123456789abcdefABCDEF")
+						: 0;
+
+			if (digits) {
+				out = stpcpy(out, "0x...");
+				at += 2 + digits;
+			} else {
+				*out++ = *at++;
+			}
+		}
+		frame->name = profile__add_bytes(profile, name, (size_t)(out - name));
+	}
 }
 
 /* Rounds the running sum, not each weight, so that many small ones keep their total. */

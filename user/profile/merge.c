@@ -113,16 +113,6 @@ static void copy_frames(struct merger *merger)
 	}
 }
 
-static void add_account(struct thread_account *sum, const struct thread_account *account)
-{
-	sum->running_ns += account->running_ns;
-	sum->runnable_ns += account->runnable_ns;
-	sum->blocked_ns += account->blocked_ns;
-	sum->iowait_ns += account->iowait_ns;
-	sum->throttled_ns += account->throttled_ns;
-	sum->switches += account->switches;
-}
-
 static struct known_thread *know_thread(struct table *known, const struct thread *thread)
 {
 	struct thread_identity key = { thread->tgid, thread->tid, thread->process_name,
@@ -145,8 +135,8 @@ static void copy_threads(struct merger *merger)
 		thread.name = copy_string(merger, thread.name);
 		entry = know_thread(&known, &thread);
 		if (entry->number)
-			add_account(&merger->into->threads.items[entry->number].account,
-				    &thread.account);
+			thread_account__add(&merger->into->threads.items[entry->number].account,
+					    &thread.account);
 		else
 			entry->number = profile__add_thread(merger->into, &thread);
 		merger->threads[i] = entry->number;

@@ -4,6 +4,16 @@
 #include <stdio.h>
 #include <string.h>
 
+void thread_account__add(struct thread_account *sum, const struct thread_account *account)
+{
+	sum->running_ns += account->running_ns;
+	sum->runnable_ns += account->runnable_ns;
+	sum->blocked_ns += account->blocked_ns;
+	sum->iowait_ns += account->iowait_ns;
+	sum->throttled_ns += account->throttled_ns;
+	sum->switches += account->switches;
+}
+
 struct profile *profile__new(enum profile_mode mode)
 {
 	struct profile *profile = memory__new(struct profile);

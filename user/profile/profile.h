@@ -53,6 +53,8 @@ struct thread_account {
 	uint64_t switches;
 };
 
+void thread_account__add(struct thread_account *sum, const struct thread_account *account);
+
 /* A thread under one program: an exec starts a new one with the same tid. */
 struct thread {
 	uint32_t tgid, tid; /* 0 where unknown, and for a waker such as "[timer]" */
