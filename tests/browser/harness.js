@@ -11,7 +11,7 @@ import { chromium } from 'playwright-core';
 export const ROOT = fileURLToPath(new URL('../..', import.meta.url));
 export const BUILD = process.env.OFFCPU_FLAME_BUILD ?? join(ROOT, 'build');
 export const BINARY = process.env.OFFCPU_FLAME ?? join(BUILD, 'offcpu-flame');
-const ROW_PX = 19;
+const ROW_PX = 18;
 const MARGIN_PX = 8;
 
 export function launchBrowser() {
@@ -75,7 +75,8 @@ export async function pointAt(page, across, depth) {
   const extent = await page.locator('#extent').boundingBox();
   const icicle = await page.getAttribute('#icicle', 'aria-pressed') === 'true';
   const fromRoot = MARGIN_PX + (depth + 0.5) * ROW_PX;
-  return [extent.x + across * extent.width, extent.y + (icicle ? fromRoot : extent.height - fromRoot)];
+  const fromTop = icicle ? fromRoot : extent.height - fromRoot;
+  return [extent.x + across * extent.width, extent.y + fromTop];
 }
 
 /** Moves the mouse there, and returns the status line. */
@@ -95,7 +96,7 @@ export async function colorAt(page, across, depth) {
     const { left, top } = canvas.getBoundingClientRect();
     const pixel = canvas.getContext('2d').getImageData(point.x - left, point.y - top, 1, 1);
     return [...pixel.data].slice(0, 3);
-  }, { x, y: y - 8 });
+  }, { x, y: y - 7 });
 }
 
 /** The text of each element, with its parts separated by single spaces. */

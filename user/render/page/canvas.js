@@ -44,6 +44,14 @@ function currentHighlight() {
   return marks && rows && { boxes: marks, rows };
 }
 
+/** Scroll bars may be invisible, and a graph that is cut off looks whole. */
+function describeBeyond() {
+  const topY = levelY(layout.levels.length - 1);
+  const hiddenPx = state.icicle ? topY + ROW_PX - scroller.clientHeight : -topY;
+  const count = Math.round(hiddenPx / ROW_PX);
+  return count > 0 ? `${state.icicle ? '↓' : '↑'} ${count} more level${count > 1 ? 's' : ''}` : '';
+}
+
 function paintGraph() {
   const height = scroller.clientHeight;
   const ratio = window.devicePixelRatio;
@@ -60,6 +68,7 @@ function paintGraph() {
   });
   painter.matchRuler(state.icicle ? 2 : height - 6);
   paintedAt = scroller.scrollTop;
+  byId('beyond').textContent = describeBeyond();
 }
 
 /** @param {TreeNode | undefined} node */

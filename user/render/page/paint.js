@@ -22,7 +22,7 @@ import { Kind, boxes, profile } from './profile.js';
  * @property {Uint8Array} rows
  */
 
-export const ROW_PX = profile.rowHeight || 19;
+export const ROW_PX = profile.rowHeight || 18;
 const FONT_PX = Math.min(12, ROW_PX - 3);
 const MIN_NODE_PX = 0.6;
 const MIN_OUTLINED_PX = 4;
