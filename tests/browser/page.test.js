@@ -62,7 +62,8 @@ test('options set the first view', async () => {
 test('the table sorts, counts recursion once, and leads to callers and callees', async () => {
   const page = await open(draw('html', STACKS));
   const table = () => lines(page, '#functions .line');
-  assert.deepEqual((await table()).slice(0, 2), ['lex 50 50.0% 50 50.0%', 'work 50 50.0% 50 50.0%']);
+  assert.deepEqual((await table()).slice(0, 2),
+    ['lex 50 50.0% 50 50.0%', 'work 50 50.0% 50 50.0%']);
   await page.click('#functions .head >> text=Total');
   assert.equal((await table())[0], 'main 0 0.0% 100 100.0%');
   await page.click('#functions .head >> text=Total');

@@ -5,10 +5,12 @@ import { HOSTILE_NAMES, useBrowser } from './harness.js';
 
 const { open, draw } = useBrowser();
 const LONG_NAME = 'a_function_whose_name_does_not_fit_until_zoomed';
-const STACKS = `main;parse;lex 30\nmain;parse;parse;lex 10\nmain;run;work 59\nmain;zz;${LONG_NAME} 1\n`;
+const STACKS = 'main;parse;lex 30\nmain;parse;parse;lex 10\nmain;run;work 59\n'
+  + `main;zz;${LONG_NAME} 1\n`;
 
 function box(page, name) {
-  return page.locator('#frames > g').filter({ has: page.locator(`title:text-matches("^${name} ")`) });
+  const has = page.locator(`title:text-matches("^${name} ")`);
+  return page.locator('#frames > g').filter({ has });
 }
 
 async function widthOf(page, name) {
