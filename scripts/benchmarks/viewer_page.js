@@ -3,6 +3,8 @@ import { pathToFileURL } from 'node:url';
 import { launchBrowser, pointAt } from '../../tests/browser/harness.js';
 
 const ZOOMS = 20;
+// A browser that has just been started keeps the CPUs busy for a while with its own work.
+const BROWSER_START_MS = 4000;
 
 /** Runs in the page. A time ends in the first task after the next frame, when that is painted. */
 function installTimers() {
@@ -32,6 +34,7 @@ async function timeZoom(page, attempt) {
 
 const browser = await launchBrowser();
 const page = await browser.newPage({ viewport: { width: 1600, height: 1000 } });
+await page.waitForTimeout(BROWSER_START_MS);
 await page.addInitScript(installTimers);
 await page.goto(pathToFileURL(process.argv[2]).href, { timeout: 120000 });
 const openMs = await page.evaluate(() => window.opened);

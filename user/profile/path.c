@@ -144,6 +144,10 @@ static void push_stack(struct paths *paths, uint32_t number, bool waker)
 					   paths__box(paths, *cached - 1)->kind != BOX_SEPARATOR;
 		}
 		paths->path.items[paths->path.count++] = *cached - 1;
+		/* Another tool's off-wake stack has no reason frame, and comes as one stack. */
+		if (frame->kind == FRAME_MARKER &&
+		    strcmp(profile__string(paths->profile, frame->name), "--") == 0)
+			waker = true;
 	}
 }
 

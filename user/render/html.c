@@ -91,9 +91,8 @@ static void write_reasons(struct page *page)
 
 	json__begin_array(json, "reasons");
 	for (enum reason reason = 0; reason < REASON_COUNT; reason++) {
-		const struct sample sample = { .key.reason = reason };
 		const struct box box = { reason__frame(reason), BOX_REASON, reason, false };
-		enum tone tone = palette__sample_tone(page->profile, &sample);
+		enum tone tone = palette__reason_tone(page->profile, reason);
 
 		json__begin_object(json, NULL);
 		json__string(json, "name",

@@ -24,11 +24,11 @@ static void add_tower(const struct placer *placer, struct placed_box *placed,
 
 	placed->width += tower_width(placer->towers, tower);
 	placed->value += tower->value;
-	placed->times[palette__sample_tone(placer->towers->profile, sample)] += tower->value;
+	placed->times[palette__reason_tone(placer->towers->profile, tower->reason)] += tower->value;
 	/* A vanished stack is there twice, and the root holds both. */
 	if (placed->depth || !towers__is_vanished(placer->towers, tower))
 		placed->before += tower->before;
-	if (sample->key.reason == REASON_NONE)
+	if (tower->reason == REASON_NONE)
 		return;
 	placed->waits += sample->count;
 	placed->estimated += sample->estimated;

@@ -147,11 +147,11 @@ uint32_t palette__color(enum palette palette, const struct box *box, enum tone t
 	return pick(&plain_families[palette], box->label);
 }
 
-enum tone palette__sample_tone(const struct profile *profile, const struct sample *sample)
+enum tone palette__reason_tone(const struct profile *profile, enum reason reason)
 {
-	if (sample->key.reason == REASON_NONE && profile->mode != PROFILE_OFF_CPU)
+	if (reason == REASON_NONE && profile->mode != PROFILE_OFF_CPU)
 		return TONE_RUNNING;
-	return reason__is_runnable(sample->key.reason) ? TONE_RUNNABLE : TONE_BLOCKED;
+	return reason__is_runnable(reason) ? TONE_RUNNABLE : TONE_BLOCKED;
 }
 
 enum tone palette__tone(const uint64_t *times)

@@ -39,7 +39,7 @@ enum tone {
 /* A box is mixed if more than this share of it is on the CPU, and more than this share off. */
 #define TONE_MIXED_SHARE 0.2
 
-enum tone palette__sample_tone(const struct profile *profile, const struct sample *sample);
+enum tone palette__reason_tone(const struct profile *profile, enum reason reason);
 
 /* `times` is indexed by the first three tones. */
 enum tone palette__tone(const uint64_t *times);

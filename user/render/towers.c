@@ -24,8 +24,10 @@ static struct tower *put_tower(struct towers *towers, struct interner *merged,
 		if (known < towers->all.count)
 			return &towers->all.items[known];
 	}
-	vec__push(&towers->all,
-		  { .start = towers->cells.count, .depth = path.depth, .sample = sample });
+	vec__push(&towers->all, { .start = towers->cells.count,
+				  .depth = path.depth,
+				  .reason = sample->key.reason,
+				  .sample = sample });
 	vec__reserve(&towers->cells, path.depth);
 	memcpy(towers->cells.items + towers->cells.count, path.frames, bytes);
 	towers->cells.count += path.depth;

@@ -7,6 +7,7 @@
 struct tower {
 	size_t start; /* in towers.cells */
 	uint32_t depth;
+	enum reason reason; /* the sample's, kept here since it is read at every level */
 	uint64_t value, before;
 	const struct sample *sample; /* a differential graph merges equal towers: the first one's */
 };

@@ -55,13 +55,14 @@ function describeBeyond() {
 function paintGraph() {
   const height = scroller.clientHeight;
   const ratio = window.devicePixelRatio;
-  const context = /** @type {CanvasRenderingContext2D} */ (canvas.getContext('2d'));
-  canvas.width = Math.round(layout.width * ratio);
-  canvas.height = Math.round(height * ratio);
+  const context = /** @type {CanvasRenderingContext2D} */ (
+    canvas.getContext('2d', { alpha: false }));
+  const size = { width: Math.round(layout.width * ratio), height: Math.round(height * ratio) };
+  if (canvas.width !== size.width || canvas.height !== size.height) Object.assign(canvas, size);
   canvas.style.width = `${layout.width}px`;
   canvas.style.height = `${height}px`;
-  context.scale(ratio, ratio);
   const painter = new Painter(context, layout, currentHighlight());
+  painter.clear();
   layout.levels.forEach((level, depth) => {
     const y = levelY(depth);
     if (y > -ROW_PX && y < height) painter.level(level, y);

@@ -24,11 +24,12 @@ export function isDarkColor(color) {
 }
 
 /** @param {number[]} times */
-export function toneOf([running, runnable, blocked]) {
-  const off = runnable + blocked;
+export function toneOf(times) {
+  const running = times[Tone.RUNNING];
+  const off = times[Tone.RUNNABLE] + times[Tone.BLOCKED];
   if (Math.min(running, off) > profile.mixedShare * (running + off)) return Tone.MIXED;
   if (running >= off) return Tone.RUNNING;
-  return runnable > blocked ? Tone.RUNNABLE : Tone.BLOCKED;
+  return times[Tone.RUNNABLE] > times[Tone.BLOCKED] ? Tone.RUNNABLE : Tone.BLOCKED;
 }
 
 /** @param {number} before @param {number} after */

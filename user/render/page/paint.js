@@ -24,8 +24,9 @@ import { Kind, boxes, profile } from './profile.js';
 
 export const ROW_PX = profile.rowHeight || 18;
 const FONT_PX = Math.min(12, ROW_PX - 3);
-const MIN_NODE_PX = 0.6;
+const MIN_NODE_PX = 1;
 const MIN_OUTLINED_PX = 4;
+const MIN_ROUNDED_PX = 12;
 const MIN_LABELLED_PX = 22;
 const MIN_STRIPE_SHARE = 0.02;
 const LONGEST_LABEL = 600;
@@ -84,8 +85,22 @@ export class Painter {
     this.highlight = highlight;
     this.hatch = makeHatch(context);
     this.dark = themeIsDark();
+    this.ratio = window.devicePixelRatio;
+    context.setTransform(this.ratio, 0, 0, this.ratio, 0, 0);
     context.font = `${FONT_PX}px ${getComputedStyle(document.body).fontFamily}`;
     context.textBaseline = 'middle';
+  }
+
+  clear() {
+    const { context } = this;
+    context.globalAlpha = 1;
+    context.fillStyle = getComputedStyle(document.body).backgroundColor;
+    context.fillRect(0, 0, context.canvas.width / this.ratio, context.canvas.height / this.ratio);
+  }
+
+  /** Whole pixels are crisper, and several times faster to fill. @param {number} x */
+  snap(x) {
+    return Math.round(x * this.ratio) / this.ratio;
   }
 
   /** @param {Level} level @param {number} y */
@@ -108,7 +123,9 @@ export class Painter {
       for (; i < nodes.length && (nodes[i].left - right) * scale < 0.1; i++) {
         right = nodes[i].left + nodes[i].width;
       }
-      context.fillRect((left - zoom.left) * scale, y, (right - left) * scale, ROW_PX - 1);
+      const from = this.snap((left - zoom.left) * scale);
+      const to = this.snap((right - zoom.left) * scale);
+      if (to > from) context.fillRect(from, y, to - from, ROW_PX - 1);
     }
     context.globalAlpha = 1;
   }
@@ -122,15 +139,16 @@ export class Painter {
     const color = matched ? MATCH_COLOR : boxColor(node.box, layout.tree.sums(node));
     context.globalAlpha = (faded ? 0.45 : 1) * (this.dark ? 0.88 : 1);
     context.fillStyle = cssColor(color);
-    if (fullWidth < MIN_OUTLINED_PX) {
-      context.fillRect(x, y, fullWidth, ROW_PX - 1);
-      return;
+    const left = this.snap(x);
+    const width = this.snap(x + fullWidth) - left - Number(fullWidth >= MIN_OUTLINED_PX);
+    if (width < MIN_ROUNDED_PX) {
+      context.fillRect(left, y, Math.max(width, Number(matched)), ROW_PX - 1);
+    } else {
+      context.beginPath();
+      context.roundRect(left, y, width, ROW_PX - 1, 2);
+      context.fill();
     }
-    const left = Math.round(x);
-    const width = Math.round(x + fullWidth) - left - 1;
-    context.beginPath();
-    context.roundRect(left, y, width, ROW_PX - 1, 2);
-    context.fill();
+    if (fullWidth < MIN_OUTLINED_PX) return;
     this.marks(node, left, y, width);
     context.globalAlpha = faded ? 0.85 : 1;
     context.fillStyle = (faded ? this.dark : isDarkColor(color)) ? '#fff' : '#10151f';
