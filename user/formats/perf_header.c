@@ -52,6 +52,12 @@ static bool is_cpu(struct word word)
 	       (is_digit(word.start[1]) || word.start[1] == '-');
 }
 
+/* -F +misc: where the CPU was, as in "U" or "K". */
+static bool is_mode(struct word word)
+{
+	return word.end > word.start && word.start + strspn(word.start, "KUHGgMESp") == word.end;
+}
+
 static bool is_time(struct word word)
 {
 	const char *at = word.start;
@@ -94,6 +100,8 @@ static bool parse_fields(const char *line, struct word word, struct perf_header 
 		return false;
 	if (is_cpu(word))
 		word = word_at(previous_end = word.end);
+	if (is_mode(word) && is_time(word_at(word.end)))
+		word = word_at(word.end);
 	header->has_time = is_time(word);
 	if (header->has_time)
 		word = word_at(previous_end = word.end);

@@ -3,6 +3,8 @@
 #include "formats/perf_header.h"
 #include "formats/reader.h"
 
+#define NO_SAMPLE "neither a frame nor a sample (perf script -F must include comm,tid)"
+
 struct perf_reader {
 	struct reader *reader;
 	enum {
@@ -12,7 +14,8 @@ struct perf_reader {
 	} state;
 	struct count weight;
 	bool has_periods;
-	size_t header_frames; /* from the sample's own line; a call chain repeats them */
+	uint64_t bare_header_line; /* "COMM TID" alone is a sample only if frames follow */
+	size_t header_frames;	   /* from the sample's own line; a call chain repeats them */
 };
 
 static int perf_votes(const struct line *line)
@@ -123,12 +126,15 @@ static void push_frames(struct reader *reader, char *text)
 
 static void end_sample(struct perf_reader *perf)
 {
-	if (perf->state == IN_SAMPLE) {
+	if (perf->bare_header_line && !perf->reader->builder->stack.count) {
+		reader__reject_lines(perf->reader, perf->bare_header_line, 1, NO_SAMPLE);
+	} else if (perf->state == IN_SAMPLE) {
 		builder__reverse(perf->reader->builder);
 		reader__add(perf->reader, perf->weight);
 	}
 	perf->state = BETWEEN_SAMPLES;
 	perf->header_frames = 0;
+	perf->bare_header_line = 0;
 }
 
 /* "cycles:u" and "cycles:k" are parts of one event, unless --event asks for one of them. */
@@ -152,8 +158,10 @@ static void start_sample(struct perf_reader *perf, const struct perf_header *hea
 	perf->state = IN_SKIPPED_SAMPLE;
 	if (text__starts_with(header->event, "PERF_RECORD_LOST"))
 		reader__reject(reader, "perf lost samples here (raise its --mmap-pages)");
-	if (text__starts_with(header->event, "PERF_RECORD_") ||
-	    !reader__wants_event(reader, header->event, event_length(reader, header)))
+	if (!header->has_time && !header->event_length)
+		perf->bare_header_line = reader->line.number;
+	else if (text__starts_with(header->event, "PERF_RECORD_") ||
+		 !reader__wants_event(reader, header->event, event_length(reader, header)))
 		return;
 	perf->state = IN_SAMPLE;
 	perf->has_periods |= header->has_period;
@@ -169,7 +177,8 @@ static void start_sample(struct perf_reader *perf, const struct perf_header *hea
 static void read_frame(struct perf_reader *perf, char *frame)
 {
 	if (perf->state == BETWEEN_SAMPLES) {
-		reader__reject(perf->reader, "a frame outside any sample");
+		reader__reject(perf->reader,
+			       "a frame outside any sample (perf script -F must include comm,tid)");
 	} else if (perf->state == IN_SAMPLE) {
 		perf->reader->builder->stack.count -= perf->header_frames;
 		perf->header_frames = 0;
@@ -193,7 +202,7 @@ static void read_line(struct perf_reader *perf)
 	else if (frame)
 		read_frame(perf, frame);
 	else
-		reader__reject(perf->reader, "neither a sample nor a frame of perf script");
+		reader__reject(perf->reader, NO_SAMPLE);
 }
 
 static void set_unit(struct reader *reader)
@@ -215,7 +224,7 @@ static void perf_read(struct reader *reader)
 	while (reader__next(reader))
 		read_line(&perf);
 	end_sample(&perf);
-	if (perf.has_periods)
+	if (perf.has_periods && reader->event)
 		set_unit(reader);
 }
 
