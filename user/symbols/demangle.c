@@ -6,25 +6,72 @@
 #include <ctype.h>
 #include <libiberty/demangle.h>
 #include <setjmp.h>
+#include <signal.h>
+#include <time.h>
 
 #define MAX_NAME_BYTES 16384
+#define MAX_CPU_NS 50000000 /* a thousand times what an honest name takes */
 #define RUST_HASH_DIGITS 16
 
 typedef int (*demangler)(const char *, int, demangle_callbackref, void *);
 
+/*
+ * Back-references let a short name expand to gigabytes, or keep libiberty busy for years without
+ * any output. It cannot be told to stop, so a limit on each jumps out of it. That is safe with
+ * the callback interface, which takes no locks and keeps its state on the stack.
+ */
 struct output {
 	char text[MAX_NAME_BYTES];
 	size_t length;
-	jmp_buf give_up;
+	sigjmp_buf give_up;
 };
 
-/* Back-references let a short name expand to gigabytes, and libiberty cannot be told to stop. */
+static __thread struct output *volatile in_progress;
+
+static void on_time_limit(int signal_number)
+{
+	(void)signal_number;
+	if (in_progress)
+		siglongjmp(in_progress->give_up, 1);
+}
+
+static void catch_time_limit(void)
+{
+	static __thread bool is_caught;
+	struct sigaction action = { .sa_handler = on_time_limit,
+				    .sa_flags = SA_NODEFER | SA_RESTART };
+	sigset_t signals;
+
+	if (is_caught)
+		return;
+	is_caught = true;
+	sigaction(SIGVTALRM, &action, NULL);
+	sigemptyset(&signals);
+	sigaddset(&signals, SIGVTALRM);
+	pthread_sigmask(SIG_UNBLOCK, &signals, NULL);
+}
+
+/* It repeats, in case it first goes off between two attempts. */
+static bool start_timer(timer_t *timer)
+{
+	struct sigevent event = { .sigev_notify = SIGEV_THREAD_ID, .sigev_signo = SIGVTALRM };
+	struct itimerspec limit = { .it_value.tv_nsec = MAX_CPU_NS,
+				    .it_interval.tv_nsec = MAX_CPU_NS };
+
+	catch_time_limit();
+	event._sigev_un._tid = gettid();
+	if (timer_create(CLOCK_THREAD_CPUTIME_ID, &event, timer))
+		return false;
+	timer_settime(*timer, 0, &limit, NULL);
+	return true;
+}
+
 static void append(const char *text, size_t length, void *context)
 {
 	struct output *output = context;
 
 	if (length >= sizeof(output->text) - output->length)
-		longjmp(output->give_up, 1);
+		siglongjmp(output->give_up, 1);
 	memcpy(output->text + output->length, text, length);
 	output->length += length;
 }
@@ -32,29 +79,36 @@ static void append(const char *text, size_t length, void *context)
 static char *run(demangler demangle, const char *mangled, int options)
 {
 	struct output output;
+	bool succeeded;
 
 	output.length = 0;
-	if (setjmp(output.give_up))
+	if (sigsetjmp(output.give_up, false)) {
+		in_progress = NULL;
 		return NULL;
-	if (!demangle(mangled, options, append, &output) || !output.length)
-		return NULL;
+	}
+	in_progress = &output;
+	succeeded = demangle(mangled, options, append, &output);
+	in_progress = NULL;
 	output.text[output.length] = '\0';
-	return memory__string(output.text);
+	return succeeded && output.length ? memory__string(output.text) : NULL;
 }
 
 char *demangle__name(const char *mangled, bool full)
 {
+	timer_t timer;
 	char *name;
 
-	if (!text__starts_with(mangled, "_Z") && !text__starts_with(mangled, "_R"))
+	if ((!text__starts_with(mangled, "_Z") && !text__starts_with(mangled, "_R")) ||
+	    strnlen(mangled, MAX_NAME_BYTES) == MAX_NAME_BYTES || !start_timer(&timer))
 		return NULL;
 	/* Rust goes first, because its legacy names are valid C++ names too. */
 	name = run(rust_demangle_callback, mangled, full ? DMGL_VERBOSE : 0);
-	if (name)
-		return name;
-	name = run(cplus_demangle_v3_callback, mangled, full ? DMGL_PARAMS | DMGL_ANSI : 0);
-	if (name && !full)
-		demangle__shorten(name);
+	if (!name) {
+		name = run(cplus_demangle_v3_callback, mangled, full ? DMGL_PARAMS | DMGL_ANSI : 0);
+		if (name && !full)
+			demangle__shorten(name);
+	}
+	timer_delete(timer);
 	return name;
 }
 

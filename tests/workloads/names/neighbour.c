@@ -1,0 +1,18 @@
+/* A library in which a static function lies straight after an exported one. */
+#include <time.h>
+
+#ifndef ENTRY
+#define ENTRY entry
+#endif
+
+static void hidden(void);
+
+void ENTRY(void)
+{
+	hidden();
+}
+
+static void hidden(void)
+{
+	nanosleep(&(struct timespec){ .tv_nsec = 100000000 }, NULL);
+}
