@@ -23,11 +23,6 @@ struct page {
 	const struct idle *idle;
 };
 
-static const struct tower *tower_at(const struct page *page, size_t position)
-{
-	return &page->towers->all.items[page->order[position]];
-}
-
 static void write_unit(struct page *page)
 {
 	const struct profile *profile = page->profile;
@@ -158,7 +153,7 @@ static void write_stacks(struct page *page)
 	json__uint(json, "cellCount", page->towers->cells.count);
 	json__begin_array(json, "stacks");
 	for (size_t i = 0; i < page->towers->all.count; i++) {
-		const struct tower *tower = tower_at(page, i);
+		const struct tower *tower = &page->towers->all.items[page->order[i]];
 		const uint32_t *cells = page->towers->cells.items + tower->start;
 		uint32_t level = 0;
 
@@ -218,23 +213,21 @@ static uint64_t read_cell(const struct page *page, const struct tower *tower, en
 	}
 }
 
-/* A number for each tower. Zeros at the end are left off, so a column that is not used is empty. */
+/* A number for each tower, or none if all are zero. */
 static void write_column(struct page *page, enum column column)
 {
-	size_t zeros = 0;
+	size_t count = page->towers->all.count;
+	__autofree uint64_t *values = memory__zeroed(count + 1, sizeof(*values));
+	bool used = false;
 
-	json__begin_array(&page->json, column_names[column]);
-	for (size_t i = 0; i < page->towers->all.count; i++) {
-		uint64_t value = read_cell(page, tower_at(page, i), column);
-
-		if (!value) {
-			zeros++;
-			continue;
-		}
-		for (; zeros; zeros--)
-			json__uint(&page->json, NULL, 0);
-		json__uint(&page->json, NULL, value);
+	/* In the order of the samples, which is their order in memory. */
+	for (size_t i = 0; i < count; i++) {
+		values[i] = read_cell(page, &page->towers->all.items[i], column);
+		used |= values[i] != 0;
 	}
+	json__begin_array(&page->json, column_names[column]);
+	for (size_t i = 0; used && i < count; i++)
+		json__uint(&page->json, NULL, values[page->order[i]]);
 	json__end_array(&page->json);
 }
 

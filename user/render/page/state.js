@@ -66,8 +66,8 @@ function writeFragment(newEntry) {
 export function update(change) {
   const zoomed = change.zoom !== undefined && change.zoom !== state.zoom;
   Object.assign(state, change);
-  writeFragment(zoomed);
   onStateChange();
+  writeFragment(zoomed);
 }
 
 /** @param {'icicle' | 'reversed' | 'heavy' | 'kernel' | 'wakers' | 'idle' | 'panel'} key */
