@@ -57,7 +57,8 @@ bool count__parse(const char *start, const char *end, struct count *count)
 			break;
 		any_digit = true;
 		full = full || !append_digit(&count->digits, *start);
-		exponent += (long)full - (long)fraction; /* a digit that does not fit is dropped */
+		count->too_large |= full && !fraction;
+		exponent -= fraction && !full; /* decimals that do not fit are dropped */
 	}
 	if (!any_digit || (start < end && !parse_exponent(start, end, &exponent)))
 		return false;

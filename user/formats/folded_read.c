@@ -14,7 +14,9 @@ static int folded_votes(const struct line *line)
 	struct count count;
 	const char *word = count__parse_last_word(line->text, line->text + line->length, &count);
 
-	return word && word > line->text;
+	if (!word || word == line->text)
+		return 0;
+	return strchr(line->text, ';') ? 2 : 1;
 }
 
 static uint32_t parse_frame(struct reader *reader, const char *name, size_t length)

@@ -81,7 +81,7 @@ static uint32_t add_function(struct builder *builder, char *name, const char *mo
 		frame_text__cut_parameters(name);
 		drop_quotes(name);
 		/* The JVM's signature of a class: Ljava/io/File;::read */
-		name += name[0] == 'L' && strchr(name, '/') && strchr(name, ';');
+		name += name[0] == 'L' && name[strcspn(name, "/: ")] == '/';
 	}
 	return builder__frame(builder, name, strlen(name), frame);
 }

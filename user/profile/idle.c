@@ -172,13 +172,16 @@ bool idle__is_known_place(const struct idle *idle, const struct sample *sample)
 {
 	struct stack stack = profile__stack(idle->profile, sample->key.stack);
 	uint32_t reasons = 1U << sample->key.reason, candidates = 0;
+	bool foreign = !sample->key.reason && idle->profile->mode == PROFILE_IMPORTED;
 
-	/* Another tool's stack has no reason: it is a wait if it ends in the scheduler. */
-	if (!sample->key.reason && idle->profile->mode == PROFILE_IMPORTED && stack.depth &&
-	    idle->roles[stack.frames[stack.depth - 1]].scheduler)
-		reasons = ANY;
-	for (size_t i = 0; i < stack.depth; i++)
-		candidates |= idle->roles[stack.frames[i]].step_of[0];
+	for (size_t i = 0; i < stack.depth; i++) {
+		const struct frame_roles *roles = &idle->roles[stack.frames[i]];
+
+		candidates |= roles->step_of[0];
+		/* Another tool's stack has no reason: it is a wait if it is in the scheduler. */
+		if (foreign && roles->scheduler)
+			reasons = ANY;
+	}
 	for (; candidates; candidates &= candidates - 1) {
 		size_t place = (size_t)__builtin_ctz(candidates);
 
