@@ -200,6 +200,29 @@ static void check(const struct unwind_registers *now)
 	judge(&stack);
 }
 
+/* A trap between arm64's ldxr and stxr makes the store fail for ever, so it is done from here. */
+static void emulate_exclusive_store(void)
+{
+#ifdef __aarch64__
+	struct user_regs_struct r;
+	struct iovec all = { &r, sizeof(r) };
+	uint64_t value;
+	uint32_t word;
+
+	ptrace(PTRACE_GETREGSET, child, NT_PRSTATUS, &all);
+	word = ptrace(PTRACE_PEEKTEXT, child, r.pc, NULL);
+	if ((word & 0x3fe07c00) != 0x08007c00)
+		return;
+	value = (word & 31) == 31 ? 0 : r.regs[word & 31];
+	process_vm_writev(child, &(struct iovec){ &value, 1U << (word >> 30) }, 1,
+			  &(struct iovec){ (void *)r.regs[word >> 5 & 31], 1U << (word >> 30) }, 1,
+			  0);
+	r.regs[word >> 16 & 31] = 0;
+	r.pc += 4;
+	ptrace(PTRACE_SETREGSET, child, NT_PRSTATUS, &all);
+#endif
+}
+
 /* On one CPU, no step has to wake another. */
 static void stay_on_this_cpu(void)
 {
@@ -233,8 +256,10 @@ int main(int argc, char **argv)
 		signal_number = WSTOPSIG(status) == SIGTRAP ? 0 : WSTOPSIG(status);
 		ptrace(PTRACE_SINGLESTEP, child, NULL, signal_number);
 		waitpid(child, &status, 0);
-		if (WIFSTOPPED(status))
-			now = read_registers();
+		if (!WIFSTOPPED(status))
+			break;
+		emulate_exclusive_store();
+		now = read_registers();
 	}
 	printf("{\"steps\": %lu, \"cut\": %lu, \"wrong\": %lu, \"frames\": %lu, \"walk_ns\": "
 	       "%lu}\n",

@@ -16,6 +16,7 @@
 #define DERIVE_MARGIN_BYTES 32768 /* a function that crosses a chunk's edge is seen whole */
 #define LANDMARK_MARGIN_BYTES 128
 #define MAX_PADDING_BYTES 64
+#define LANDING_PAD_BYTES 4
 #define MAX_RANGES 16 /* in one chunk */
 #define MIN_V8_BUILTINS_BYTES (256 * 1024)
 
@@ -239,6 +240,22 @@ static void derive_gap(struct unwind_table *table, struct range range, const str
 	free((void *)code.bytes);
 }
 
+/* glibc's _start says that it has no caller only after its first instruction, a landing pad. */
+static void mark_entry_point(struct unwind_table *table, struct range range, span_list *out)
+{
+	uint64_t entry = elf_file__entry(table->file);
+	span_list next, root = {};
+
+	if (entry < range.start || entry >= range.end)
+		return;
+	next = read_cfi(table->cfi[EH_FRAME], table->arch, entry + LANDING_PAD_BYTES,
+			entry + LANDING_PAD_BYTES + 1);
+	if (next.count && next.items->step.kind == UNWIND_ROOT)
+		spans__add(&root, entry, entry + LANDING_PAD_BYTES, next.items->step);
+	spans__overlay(out, &root);
+	vec__free(&next);
+}
+
 static void study_range(struct unwind_table *table, struct range range, span_list *out)
 {
 	struct code code = load_code(table, widen(range, LANDMARK_MARGIN_BYTES));
@@ -259,6 +276,7 @@ static void study_range(struct unwind_table *table, struct range range, span_lis
 	spans__overlay(out, &go);
 	spans__overlay(out, &derived);
 	spans__overlay(out, &landmarks);
+	mark_entry_point(table, range, out);
 	vec__free(&gaps);
 	free((void *)code.bytes);
 }
