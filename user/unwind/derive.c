@@ -301,6 +301,14 @@ static struct frame entry_frame(const struct analysis *a, uint32_t number)
 			       .function = number };
 }
 
+/* It may begin with a nop, which holds the place of a landing pad. */
+static void start_function(struct analysis *a, uint32_t number)
+{
+	reach(a, number, entry_frame(a, number));
+	if (number && a->nodes.items[number - 1].instruction.padding)
+		reach(a, number - 1, entry_frame(a, number));
+}
+
 /* `function` is the one before the node, which nothing seen so far leads to. */
 static void adopt_orphan(struct analysis *a, uint32_t number, uint32_t function)
 {
@@ -315,7 +323,7 @@ static void adopt_orphan(struct analysis *a, uint32_t number, uint32_t function)
 		reach(a, number, *switched);
 	else if (verdict == YES ||
 		 (verdict == MAYBE && function != NOWHERE && node[-1].instruction.padding))
-		reach(a, number, entry_frame(a, number));
+		start_function(a, number);
 	spread_frames(a);
 }
 

@@ -39,9 +39,14 @@ static enum outcome enter(struct machine *machine, struct machine *caller, uint6
 			  bool interrupted)
 {
 	const struct arch *arch = ARCH_NATIVE;
+	uint64_t fp;
 
 	caller->registers.pc = strip(pc);
 	caller->registers.pc_is_return_address = !interrupted;
+	/* arm64's ABI ends the chain with a null frame record, and musl's _start leaves no more. */
+	if (!arch->entry_depth && !interrupted && !caller->registers.pc &&
+	    machine__get(caller, arch->fp, &fp) && !fp)
+		return AT_ROOT;
 	if (caller->registers.pc == machine->registers.pc &&
 	    caller->registers.values[arch->sp] == machine->registers.values[arch->sp])
 		return STUCK;
@@ -219,7 +224,7 @@ void unwinder__walk(const struct unwind_registers *registers, const struct stack
 		outcome = way.has_fde ? leave_by_cfi(&machine, &way.fde, way.address)
 				      : leave_by_step(&machine, &way.step);
 	}
-	out->whole = outcome == AT_ROOT;
+	out->whole = outcome == AT_ROOT && out->frames[out->depth - 1].kind == CODE_FILE;
 }
 
 void unwinder__verify(struct unwound_stack *stack)
