@@ -1,0 +1,166 @@
+// SPDX-License-Identifier: MIT OR GPL-2.0-only
+/* Accounts for every switch and wake-up, and decides which waits get a stack. */
+#include "bpf/budget.h"
+#include "bpf/resume.h"
+#include "bpf/task.h"
+#include "bpf/threads.h"
+
+/* The thread's state, moved into the window of now_ns; a thread not yet known is `part`. */
+static __always_inline struct thread_state *meet(struct task_struct *task, __u32 follow,
+						 enum part part, __u64 now_ns)
+{
+	struct thread_state *thread = thread__lookup(task);
+	__u32 window = window_at(now_ns);
+
+	if (!thread) {
+		if (!thread__adopt((__u64)task, follow, part, now_ns))
+			return NULL;
+		thread = thread__lookup(task);
+		if (!thread)
+			return NULL;
+	}
+	if (thread->header.window != window)
+		thread__catch_up(thread, window);
+	return thread;
+}
+
+/* A kprobe is skipped while any process on its CPU is inside a BPF map call. */
+static __always_inline void forfeit_resume(struct thread_state *thread)
+{
+	struct resume *resume = slot_of(&resumes, 0);
+	__u64 part;
+
+	if (!resume || !resume->due)
+		return;
+	resume->due = false;
+	counter__add(COUNTER_RESUME_MISSED, 1);
+	part = resume->runnable_part;
+	if (part >= PART_COUNT || resume->window != thread->header.window)
+		return;
+	thread->account.lost_ns[PART_BLOCKED] += pick__weight_ns(&resume->blocked);
+	thread->account.lost_ns[part] += pick__weight_ns(&resume->runnable);
+}
+
+static __always_inline void switch_out(struct task_struct *task, __u32 follow, __u32 state,
+				       __u64 now_ns)
+{
+	struct thread_state *thread = meet(task, follow, PART_RUNNING, now_ns);
+
+	if (!thread) {
+		if (state & TASK_DEAD && follow & FOLLOW_OVERFLOWED)
+			thread__count_untracked((__u64)task, window_at(now_ns), now_ns);
+		return;
+	}
+	if (settings.wait_stacks)
+		forfeit_resume(thread);
+	thread->part = PART_RUNNING;
+	if (state & TASK_DEAD || follow & FOLLOW_ENDED) {
+		thread__retire((__u64)task, now_ns);
+		return;
+	}
+	thread__advance(thread, now_ns);
+	thread->account.switches++;
+	thread__begin_wait(thread, task, state);
+}
+
+static __always_inline struct pick pick_part(const struct budget *budget, __u64 draw,
+					     __u64 length_ns)
+{
+	__u64 threshold_ns = budget__threshold(budget, length_ns);
+
+	return (struct pick){ budget__picks(draw, length_ns, threshold_ns) ? length_ns : 0,
+			      length_ns, threshold_ns };
+}
+
+/* The wait's length is known now, and the thread's stack is still the one it slept on. */
+__noinline int thread__plan_resume(struct thread_state *thread, __u32 kept, __u64 now_ns)
+{
+	struct budget *budget = slot_of(&budgets, 0);
+	struct resume *resume = slot_of(&resumes, 0);
+	struct pick blocked, runnable;
+	__u64 draw;
+
+	if (!thread || !budget || !resume)
+		return 0;
+	draw = budget__draw(budget, now_ns);
+	blocked = pick_part(budget, draw, kept ? thread->wait.blocked_ns : 0);
+	runnable = pick_part(budget, draw, kept ? thread->wait.runnable_ns : 0);
+	if (settings.wakers && kept && thread->waker_draw != WAKER_UNSEEN)
+		blocked = (struct pick){ thread->waker_draw == WAKER_TAKEN ? blocked.odds_ns : 0,
+					 thread->waker_span_ns, thread->waker_threshold_ns };
+
+	/* A wait that was under way at a cut owes its stack to the window before. */
+	resume->straddles = thread->straddles && thread->header.window > 1;
+	resume->due = blocked.length_ns || runnable.length_ns || resume->straddles;
+	if (!resume->due)
+		return 0;
+	resume->runnable_part = thread->wait.runnable_part;
+	resume->flags = thread->wait.flags;
+	resume->window = thread->header.window;
+	resume->serial = thread->serial;
+	resume->waker = thread->waker_draw == WAKER_TAKEN ? thread->waker : 0;
+	resume->blocked = blocked;
+	resume->runnable = runnable;
+	return 0;
+}
+
+static __always_inline void switch_in(struct task_struct *task, __u32 follow, __u64 now_ns)
+{
+	struct thread_state *thread = meet(task, follow, PART_RUNNING, now_ns);
+	bool kept;
+
+	if (!thread)
+		return;
+	thread__advance(thread, now_ns);
+	if (thread->wait.runnable_ns && task__was_throttled(task, thread))
+		thread->wait.runnable_part = PART_THROTTLED;
+	kept = account__add_wait(&thread->account, &thread->wait, &settings);
+	if (settings.wait_stacks && thread->header.window)
+		thread__plan_resume(thread, kept, now_ns);
+	thread->part = PART_RUNNING;
+	thread->straddles = false;
+	thread->waker_draw = WAKER_UNSEEN;
+	thread->wait.blocked_ns = thread->wait.runnable_ns = 0;
+}
+
+SEC("tp_btf/sched_switch")
+int BPF_PROG(ocf_switch, bool preempt, struct task_struct *prev, struct task_struct *next,
+	     unsigned int prev_state)
+{
+	__u32 follow_prev = process__followed(prev), follow_next = process__followed(next);
+	__u32 state;
+	__u64 now_ns;
+
+	if (!(follow_prev | follow_next))
+		return 0;
+	now_ns = bpf_ktime_get_ns();
+	/*
+	 * A preempted task stays runnable whatever its state says. prev_state is stale when a
+	 * signal has cancelled the sleep (until 8feb053d5319), which the live state shows.
+	 */
+	state = preempt || !prev->__state ? 0 : prev_state;
+	if (follow_prev)
+		switch_out(prev, follow_prev, state, now_ns);
+	if (follow_next)
+		switch_in(next, follow_next, now_ns);
+	return 0;
+}
+
+SEC("tp_btf/sched_wakeup")
+int BPF_PROG(ocf_wakeup, struct task_struct *task)
+{
+	__u32 follow = process__followed(task);
+	struct thread_state *thread;
+	__u64 now_ns;
+
+	if (!follow)
+		return 0;
+	now_ns = bpf_ktime_get_ns();
+	/* It also fires for a task that was about to sleep and never left the CPU. */
+	thread = meet(task, follow, task__is_on_cpu(task) ? PART_RUNNING : PART_RUN_QUEUE, now_ns);
+	if (!thread || thread->part != PART_BLOCKED)
+		return 0;
+	thread__advance(thread, now_ns);
+	thread__become_runnable(thread, task, PART_RUN_QUEUE);
+	return 0;
+}

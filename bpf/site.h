@@ -1,0 +1,112 @@
+/* SPDX-License-Identifier: MIT OR GPL-2.0-only */
+/*
+ * Takes a thread's stacks. Reading another task's memory may sleep, which only an iterator may
+ * do: it defines READS_OTHER_TASKS before including this.
+ */
+#ifndef OFFCPU_FLAME_SITE_H
+#define OFFCPU_FLAME_SITE_H
+
+#include "bpf/walk.h"
+
+struct reader {
+	struct walk *walk;
+	struct task_struct *task;
+};
+
+static __always_inline long read_user(const struct reader *reader, void *to, __u32 size, __u64 from)
+{
+#ifdef READS_OTHER_TASKS
+	return bpf_copy_from_user_task(to, size, (void *)from, reader->task, 0);
+#else
+	return bpf_probe_read_user(to, size, (void *)from);
+#endif
+}
+
+static long take_step(__u32 index, struct reader *reader)
+{
+	struct walk *walk = reader->walk;
+	long failed = 0;
+
+	if (!walk__plan_step(walk))
+		return 1;
+	walk->pc = walk->link;
+	if (walk->pc_at)
+		failed |= read_user(reader, &walk->pc, sizeof(__u64), walk->pc_at);
+	if (walk->fp_at)
+		failed |= read_user(reader, &walk->fp, sizeof(__u64), walk->fp_at);
+	if (walk->sp_at) {
+		failed |= read_user(reader, &walk->sp, sizeof(__u64), walk->sp_at);
+#ifdef REGISTER_LINK
+		failed |= read_user(reader, &walk->link, sizeof(__u64), walk->fp_at + 8);
+#endif
+	}
+	walk->exact_pc = walk->sp_at != 0;
+	walk->pc &= CODE_ADDRESS_MASK;
+	return failed ? 1 : 0;
+}
+
+/* Page by page, since one page that is not in memory fails a whole read. */
+static long copy_page(__u32 number, struct reader *reader)
+{
+	struct page_record *page = bpf_ringbuf_reserve(&ring, sizeof(*page), 0);
+	const struct walk *walk = reader->walk;
+
+	if (!page)
+		return 1;
+	page->header.type = RECORD_PAGE;
+	page->copy_id = walk->stack.id;
+	page->source = walk->copy.source;
+	page->number = number;
+	if (read_user(reader, page->bytes, COPY_PAGE_BYTES,
+		      walk->copy.start + (__u64)number * COPY_PAGE_BYTES))
+		bpf_ringbuf_discard(page, BPF_RB_NO_WAKEUP);
+	else
+		bpf_ringbuf_submit(page, BPF_RB_NO_WAKEUP);
+	return 0;
+}
+
+static __always_inline void take_user_stack(struct reader *reader, enum walker walker)
+{
+	struct walk *walk = reader->walk;
+	__u64 bounds[2] = { 0, 0 };
+
+	bpf_loop(UNWIND_MAX_FRAMES, take_step, reader, 0);
+	if (walk->state != WALK_UNLEARNED && walk->state != WALK_TOO_HARD) {
+		walk__end_user_stack(walk, (__u64)reader->task);
+		return;
+	}
+	read_user(reader, bounds, sizeof(bounds), walk->copy.registers[REGISTER_GOROUTINE]);
+	if (!walk__plan_copy(walk, walker, bounds[0], bounds[1]))
+		return;
+	bpf_loop(walk->copy.page_count, copy_page, reader, 0);
+	walk__end_copy(walk, (__u64)reader->task);
+}
+
+/* Valid until the same walker runs again on this CPU. */
+static __always_inline struct site *site__take(void *context, struct task_struct *task,
+					       enum walker walker, __u32 window, bool in_kernel)
+{
+	struct walk *walk = slot_of(&walks, walker);
+	const __u32 room = KERNEL_MAX_FRAMES * sizeof(__u64);
+	struct reader reader;
+
+	if (!walk)
+		return NULL;
+	reader = (struct reader){ walk, task };
+	if (walk__begin(walk, (__u64)task, (__u64)bpf_task_pt_regs(task), window))
+		take_user_stack(&reader, walker);
+#ifdef READS_OTHER_TASKS
+	walk__end_kernel_stack(walk, bpf_get_task_stack(task, walk->frames, room, 0));
+#else
+	if (in_kernel)
+		walk__end_kernel_stack(walk, bpf_get_stack(context, walk->frames, room, 0));
+#endif
+	return &walk->site;
+}
+
+static __always_inline bool site__was_copied(const struct site *site)
+{
+	return site->user_stack & STACK_USED_ONCE;
+}
+
+#endif

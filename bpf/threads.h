@@ -1,0 +1,78 @@
+/* SPDX-License-Identifier: MIT OR GPL-2.0-only */
+/* Which threads are followed, and their state. */
+#ifndef OFFCPU_FLAME_THREADS_H
+#define OFFCPU_FLAME_THREADS_H
+
+#include "bpf/state.h"
+
+#define PID_LIMIT (1U << 22)
+
+/* One byte per process, so that one that is not followed costs a single load. */
+enum follow {
+	FOLLOW_TREE = 1, /* by PID, by descent, or as part of the whole machine */
+	FOLLOW_NAME = 2,
+	FOLLOW_CGROUP = 4,
+	FOLLOW_ALL_THREADS = FOLLOW_TREE | FOLLOW_NAME | FOLLOW_CGROUP,
+	FOLLOW_SOME_THREADS = 8,
+	FOLLOW_FROM_EXEC = 16,
+	FOLLOW_ENDED = 32,	/* it no longer matches; its threads leave at their next switch */
+	FOLLOW_OVERFLOWED = 64, /* a thread of it found the map full */
+};
+
+MAP(processes, ARRAY, __u32, __u64, PID_LIMIT / 8, 0);
+MAP(threads, HASH, __u64, struct thread_state, 1, 0);
+
+static __always_inline __u8 *process__flags(struct task_struct *task)
+{
+	__u32 tgid = task->tgid;
+	__u8 *word = slot_of(&processes, tgid / 8);
+
+	return word ? word + (tgid & 7) : NULL;
+}
+
+static __always_inline __u8 process__followed(struct task_struct *task)
+{
+	__u8 *flags = process__flags(task);
+
+	return flags ? *flags : 0;
+}
+
+static __always_inline struct thread_state *thread__lookup(struct task_struct *task)
+{
+	__u64 key = (__u64)task;
+
+	return bpf_map_lookup_elem(&threads, &key);
+}
+
+/* The state of a followed thread, or NULL. */
+static __always_inline struct thread_state *thread__find(struct task_struct *task)
+{
+	return process__followed(task) ? thread__lookup(task) : NULL;
+}
+
+/*
+ * Global functions are verified once per program, not once per call, but older kernels let
+ * them take no kernel pointers. So they take a task's address and read through helpers.
+ */
+
+/* The number that our PID namespace has for a task, or 0. */
+__u32 task__visible_pid(__u64 task);
+
+int task__read_name(__u64 task, struct thread_name *name);
+
+/* Starts following a thread of a followed process, if it is wanted and there is room. */
+int thread__adopt(__u64 task, __u32 follow, __u32 part, __u64 now_ns);
+
+/* Reports a running thread's account, at its exit or exec, and forgets the thread. */
+int thread__retire(__u64 task, __u64 now_ns);
+
+/* Closes the thread's account if a cut has passed. */
+int thread__catch_up(struct thread_state *thread, __u32 window);
+
+/* Notes the time of a thread that had no room in the map, up to now_ns. */
+int thread__count_untracked(__u64 task, __u32 window, __u64 now_ns);
+
+/* Decides about the task's process when the recording starts, or when the task is its first. */
+int process__consider(__u64 task, __u64 parent);
+
+#endif

@@ -1,0 +1,108 @@
+/* SPDX-License-Identifier: MIT OR GPL-2.0-only */
+/* The working state of one stack walk, and the steps that need no access to user memory. */
+#ifndef OFFCPU_FLAME_WALK_H
+#define OFFCPU_FLAME_WALK_H
+
+#include "bpf/threads.h"
+
+#define KNOWN_AREAS 4
+#define MAPLE_NODE_WORDS 32
+
+/* These can interrupt one another, so each has a walk of its own on each CPU. */
+enum walker {
+	WALKER_RESUME,
+	WALKER_WAKING,
+	WALKER_SAMPLE,
+	WALKER_ITERATOR,
+	WALKER_COUNT,
+};
+
+enum walk_state {
+	WALK_GOING,
+	WALK_WHOLE,
+	WALK_STUCK,
+	WALK_UNLEARNED, /* user space must finish it, and teach us */
+	WALK_TOO_HARD,	/* user space must finish it */
+};
+
+/* A stretch of executable memory. */
+struct area {
+	__u64 start, end;
+	__u64 first_frame;
+};
+
+struct walk {
+	__u64 mm;
+	__u64 pc, sp, fp, link;
+	__u64 hash;
+	__u64 copies;
+	__u32 state;
+	bool exact_pc; /* not a return address */
+	bool has_jit;
+
+	/* The next step: where to read the caller's registers; 0 where there is nothing to read. */
+	__u64 pc_at, fp_at, sp_at;
+
+	struct area areas[KNOWN_AREAS];
+	__u32 area_count;
+	__u64 vma; /* what vma__find found */
+	__u64 node[MAPLE_NODE_WORDS];
+	struct unwind_rule rule; /* what rules__find found */
+	struct site site;
+
+	/* Sent as they stand, from either record on. */
+	struct copy_record copy;
+	struct stack_record stack;
+	__u64 frames[UNWIND_MAX_FRAMES];
+};
+
+MAP(walks, PERCPU_ARRAY, __u32, struct walk, WALKER_COUNT, 0);
+
+enum vma_result {
+	VMA_FOUND,
+	VMA_UNMAPPED,
+	VMA_UNSURE,
+};
+
+int vma__find(struct walk *walk, __u64 address);
+
+/* Sets walk->areas[N] to the code at the address and returns N, or ends the walk. */
+int walk__find_area(struct walk *walk, __u64 address);
+
+/* Records the frame at walk->pc and plans the step to its caller, or ends the walk. */
+int walk__plan_step(struct walk *walk);
+
+/* Starts on the task's registers. Returns whether there is a user stack to walk. */
+int walk__begin(struct walk *walk, __u64 task, __u64 registers, __u32 window);
+
+/* These set the site's stack IDs, and send the frames if the ID is new. */
+int walk__end_user_stack(struct walk *walk, __u64 task);
+int walk__end_kernel_stack(struct walk *walk, long bytes);
+
+/* Chooses the pages to copy, given the bounds of a goroutine's stack. False if no room. */
+int walk__plan_copy(struct walk *walk, __u32 walker, __u64 low, __u64 high);
+int walk__end_copy(struct walk *walk, __u64 task);
+
+/* Sends a record that defines `id`, unless that was done before. False if there is no room. */
+MAP(sent_ids, ARRAY, __u32, __u64, 1U << 17, 0);
+
+static __always_inline bool define_once(__u64 id, void *record, __u64 size)
+{
+	__u64 *sent = slot_of(&sent_ids, (id >> 8) % (1U << 17));
+
+	if (!sent)
+		return false;
+	if (*sent == id)
+		return true;
+	if (!ring__send(record, size, false))
+		return false;
+	*sent = id;
+	return true;
+}
+
+static __always_inline __u64 id_of_hash(__u64 hash)
+{
+	return (hash | STACK_DEFINED) & ~(__u64)STACK_USED_ONCE;
+}
+
+#endif

@@ -1,0 +1,283 @@
+#include "capture/capture.h"
+
+#include "base/units.h"
+#include "capture/cpu_events.h"
+#include "capture/diagnosis.h"
+#include "capture/gatherer.h"
+#include "capture/losses.h"
+#include "capture/reconcile.h"
+
+#include <malloc.h>
+#include <string.h>
+#include <sys/epoll.h>
+
+#define IDLE_TICK_NS (50 * NS_PER_MS)
+#define BUSY_TICK_NS (4 * NS_PER_MS)
+#define STAY_BUSY_NS (30 * NS_PER_MS)
+#define HOUSEWORK_NS NS_PER_S
+#define CUT_NOTICE_NS (200 * NS_PER_US) /* lets every CPU learn of a cut before it comes */
+
+struct capture {
+	struct capture_opts opts;
+	char *target;
+	struct tracer tracer;
+	int epoll_fd;
+	struct gatherer *gatherer;
+
+	/* NULL without stacks. */
+	struct stack_reader_opts parts;
+	struct stack_reader *stacks;
+	struct cpu_events *cpu_events;
+	struct namer *namer;
+
+	uint64_t window_start_ns, window_end_ns; /* the end is 0 until it is set */
+	uint64_t busy_until_ns, housework_ns;
+	unsigned int empty_looks;
+	struct losses losses;
+	struct counters counters_before;
+	uint64_t overflows_before;
+};
+
+static void read_sideband(void *context)
+{
+	const struct capture *capture = context;
+
+	sideband__read(capture->parts.sideband, capture->parts.spaces);
+}
+
+static int prepare_for_stacks(struct capture *capture, struct error *err)
+{
+	struct stack_reader_opts *parts = &capture->parts;
+	int status;
+
+	parts->modules = modules__new();
+	parts->spaces = spaces__new(parts->modules, read_sideband, capture);
+	parts->sideband = sideband__new(capture->tracer.cpu_count);
+	status = teacher__new(&capture->tracer, parts->modules, &parts->teacher, err);
+	if (status)
+		return status;
+	capture->stacks = stack_reader__new(parts);
+	capture->namer = namer__new(parts->modules, parts->spaces, &capture->opts.symbols);
+	return cpu_events__new(&capture->tracer, parts->sideband, capture->epoll_fd,
+			       &capture->cpu_events, err);
+}
+
+static int find_targets(struct capture *capture, struct error *err)
+{
+	int status;
+
+	capture->tracer.control->seeding = true;
+	status = tracer__iterate(capture->tracer.skeleton->progs.ocf_seed, gatherer__read_ring,
+				 capture->gatherer, err);
+	capture->tracer.control->seeding = false;
+	return status;
+}
+
+int capture__new(const struct capture_opts *opts, struct capture **out, struct error *err)
+{
+	__cleanup(capture__free_at) struct capture *capture = memory__new(struct capture);
+	int status = diagnosis__check(err);
+
+	capture->opts = *opts;
+	capture->losses.revived_cpu = -1;
+	capture->epoll_fd = epoll_create1(EPOLL_CLOEXEC);
+	capture->target = targets__describe(opts->targets);
+	status = status ? status : targets__check(opts->targets, err);
+	status = status ? status : tracer__open(&capture->tracer, opts, err);
+	if (!status && !opts->no_stacks)
+		status = prepare_for_stacks(capture, err);
+	if (!status)
+		status = gatherer__new(&capture->tracer, capture->stacks, capture->epoll_fd,
+				       &capture->gatherer, err);
+	status = status ? status : tracer__attach(&capture->tracer, err);
+	status = status ? status : find_targets(capture, err);
+	if (status)
+		return status;
+	malloc_trim(0); /* the kernel's BTF, which loading needed */
+	*out = take_pointer(capture);
+	return 0;
+}
+
+void capture__free(struct capture *capture)
+{
+	if (!capture)
+		return;
+	cpu_events__free(capture->cpu_events);
+	gatherer__free(capture->gatherer);
+	namer__free(capture->namer);
+	stack_reader__free(capture->stacks);
+	teacher__free(capture->parts.teacher);
+	sideband__free(capture->parts.sideband);
+	spaces__free(capture->parts.spaces);
+	modules__free(capture->parts.modules);
+	tracer__close(&capture->tracer);
+	memory__close_at(&capture->epoll_fd);
+	free(capture->target);
+	free(capture);
+}
+
+const char *capture__target(const struct capture *capture)
+{
+	return capture->target;
+}
+
+uint32_t capture__sample_hz(const struct capture *capture)
+{
+	return capture->tracer.sample_hz;
+}
+
+uint64_t capture__end_window_at(struct capture *capture, uint64_t end_ns)
+{
+	volatile struct control *control = capture->tracer.control;
+	uint64_t earliest_ns = units__monotonic_ns() + CUT_NOTICE_NS;
+	uint32_t next = control->window + (capture->window_end_ns ? 0 : 1);
+
+	if (end_ns < earliest_ns)
+		end_ns = earliest_ns;
+	if (capture->window_end_ns && capture->window_end_ns <= end_ns)
+		return capture->window_end_ns;
+	control->cuts_ns[next % CUT_SLOTS] = capture->window_end_ns = end_ns;
+	__atomic_store_n(&control->window, next, __ATOMIC_RELEASE);
+	return end_ns;
+}
+
+/* Returns the length of the window that has ended. */
+static uint64_t pass_cut(struct capture *capture)
+{
+	uint64_t start_ns = capture->window_start_ns;
+	uint64_t end_ns = capture__end_window_at(capture, 0);
+
+	while (units__monotonic_ns() <= end_ns)
+		usleep(CUT_NOTICE_NS / NS_PER_US);
+	capture->window_start_ns = end_ns;
+	capture->window_end_ns = 0;
+	return end_ns - start_ns;
+}
+
+uint64_t capture__start(struct capture *capture)
+{
+	pass_cut(capture);
+	capture->housework_ns = capture->window_start_ns;
+	return capture->window_start_ns;
+}
+
+static void check_cpus(struct capture *capture)
+{
+	int cpu = cpu_events__revive(capture->cpu_events);
+
+	if (cpu >= 0)
+		capture->losses.revived_cpu = cpu;
+}
+
+static void do_housework(struct capture *capture, uint64_t now_ns)
+{
+	read_sideband(capture);
+	if (now_ns - capture->housework_ns < HOUSEWORK_NS)
+		return;
+	gatherer__read_ring(capture->gatherer);
+	spaces__sweep(capture->parts.spaces, capture->housework_ns);
+	check_cpus(capture);
+	capture->housework_ns = now_ns;
+}
+
+static void sleep_until(struct capture *capture, uint64_t wake_ns, struct pollfd *watched,
+			size_t watched_count)
+{
+	struct pollfd all[CAPTURE_MAX_WATCHED + 1] = { { capture->epoll_fd, POLLIN, 0 } };
+	uint64_t now_ns = units__monotonic_ns(), sleep_ns = wake_ns > now_ns ? wake_ns - now_ns : 0;
+	struct timespec timeout = { (time_t)(sleep_ns / NS_PER_S), (long)(sleep_ns % NS_PER_S) };
+	struct epoll_event events[16];
+
+	for (size_t i = 0; i < watched_count; i++)
+		all[i + 1] = (struct pollfd){ watched[i].fd, watched[i].events, 0 };
+	ppoll(all, watched_count + 1, &timeout, NULL);
+	for (size_t i = 0; i < watched_count; i++)
+		watched[i].revents = all[i + 1].revents;
+	if (all[0].revents)
+		epoll_wait(capture->epoll_fd, events, ARRAY_SIZE(events), 0);
+}
+
+/* Every hook reads this cache line, so it is written only when it must change. */
+static void set_asleep(struct capture *capture, bool asleep)
+{
+	if (capture->tracer.control->reader_asleep != asleep)
+		capture->tracer.control->reader_asleep = asleep;
+}
+
+void capture__poll(struct capture *capture, uint64_t until_ns, struct pollfd *watched,
+		   size_t watched_count)
+{
+	uint64_t now_ns = units__monotonic_ns();
+	bool busy = now_ns < capture->busy_until_ns || capture->empty_looks;
+	uint64_t tick_ns = now_ns + (busy ? BUSY_TICK_NS : IDLE_TICK_NS);
+
+	set_asleep(capture, !busy);
+	sleep_until(capture, tick_ns < until_ns ? tick_ns : until_ns, watched, watched_count);
+	now_ns = units__monotonic_ns();
+	/* Woken early: there is something to learn, and more is coming than is worth a wake-up each. */
+	if (!busy && now_ns < tick_ns && now_ns < until_ns) {
+		set_asleep(capture, false);
+		capture->busy_until_ns = now_ns + BUSY_TICK_NS;
+	}
+	if (gatherer__gather(capture->gatherer))
+		capture->busy_until_ns = now_ns + STAY_BUSY_NS;
+	if (capture->stacks)
+		do_housework(capture, now_ns);
+
+	/* An exec leaves the map empty for a moment, so one look is not enough. */
+	if (targets__can_end(capture->opts.targets) && !capture->opts.targets->command_tgid)
+		capture->empty_looks =
+			gatherer__has_threads(capture->gatherer) ? 0 : capture->empty_looks + 1;
+}
+
+bool capture__targets_ended(const struct capture *capture)
+{
+	return capture->empty_looks >= 3;
+}
+
+static void count_losses(struct capture *capture)
+{
+	struct counters now = tracer__counters(&capture->tracer);
+	struct losses *losses = &capture->losses;
+
+	for (int i = 0; i < COUNTER_COUNT; i++)
+		losses->counters.values[i] = now.values[i] - capture->counters_before.values[i];
+	capture->counters_before = now;
+	losses->max_threads = capture->tracer.max_threads;
+	losses->max_stacks = capture->tracer.max_stacks;
+	if (!capture->stacks)
+		return;
+	check_cpus(capture);
+	losses->sideband_overflowed =
+		sideband__overflows(capture->parts.sideband) > capture->overflows_before;
+	capture->overflows_before = sideband__overflows(capture->parts.sideband);
+}
+
+int capture__collect(struct capture *capture, bool last, struct profile **out, struct error *err)
+{
+	__cleanup(window__free_at) struct window *window = NULL;
+	uint64_t start_ns = capture->window_start_ns, duration_ns = pass_cut(capture);
+	struct profile *profile;
+	int status;
+
+	if (last && capture->stacks)
+		cpu_events__stop_sampling(capture->cpu_events);
+	set_asleep(capture, false);
+	status = gatherer__close_window(capture->gatherer, &window, err);
+	if (status)
+		return status;
+	if (last)
+		tracer__detach(&capture->tracer);
+	count_losses(capture);
+
+	profile = profile__new(capture->opts.mode);
+	profile->target = profile__add_string(profile, capture->target);
+	profile->start_unix_ns = units__realtime_ns() - (units__monotonic_ns() - start_ns);
+	profile->duration_ns = duration_ns;
+	profile->sample_hz = capture->tracer.sample_hz;
+	reconcile(window, capture->tracer.settings, capture->namer, last, profile);
+	losses__report(&capture->losses, profile);
+	capture->losses.revived_cpu = -1;
+	*out = profile;
+	return 0;
+}

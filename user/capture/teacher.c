@@ -1,0 +1,129 @@
+#include "capture/teacher.h"
+
+#include "capture/diagnosis.h"
+
+#include <string.h>
+#include <sys/mman.h>
+
+#define RULES_BYTES (RULE_SLOTS * sizeof(struct rule_slot))
+#define CACHE_BYTES (RULE_CACHE_SLOTS * sizeof(uint64_t))
+#define WALKS_END_US 2000
+
+struct taught {
+	uint64_t key;
+};
+
+struct teacher {
+	const struct tracer *tracer;
+	struct modules *modules;
+	struct rule_slot *rules;
+	uint64_t *cache;
+	uint32_t used_slots;
+	struct table chunks;
+};
+
+static void *map_array(const struct bpf_map *map, size_t bytes)
+{
+	void *array = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, bpf_map__fd(map), 0);
+
+	return array == MAP_FAILED ? NULL : array;
+}
+
+int teacher__new(const struct tracer *tracer, struct modules *modules, struct teacher **out,
+		 struct error *err)
+{
+	struct teacher *teacher = memory__new(struct teacher);
+
+	teacher->tracer = tracer;
+	teacher->modules = modules;
+	teacher->chunks = TABLE_OF(struct taught, key);
+	teacher->rules = map_array(tracer->skeleton->maps.rules, RULES_BYTES);
+	teacher->cache = map_array(tracer->skeleton->maps.rule_cache, CACHE_BYTES);
+	if (!teacher->rules || !teacher->cache) {
+		int status = diagnosis__explain("map the unwind rules", -errno, err);
+
+		teacher__free(teacher);
+		return status;
+	}
+	*out = teacher;
+	return 0;
+}
+
+void teacher__free(struct teacher *teacher)
+{
+	if (!teacher)
+		return;
+	if (teacher->rules)
+		munmap(teacher->rules, RULES_BYTES);
+	if (teacher->cache)
+		munmap(teacher->cache, CACHE_BYTES);
+	table__clear(&teacher->chunks);
+	free(teacher);
+}
+
+static void ignore_entry(void *context, const void *key, const void *value)
+{
+	(void)context;
+	(void)key;
+	(void)value;
+}
+
+void teacher__introduce(struct teacher *teacher, uint64_t file_key,
+			const struct code_location *location)
+{
+	const struct bpf_map *files = teacher->tracer->skeleton->maps.files;
+	struct module *module = modules__at(teacher->modules, location->owner);
+
+	/* A file that was gone may yet be opened through a process that lives longer. */
+	if (location->kind == CODE_UNREADABLE && module->failure == ENOENT)
+		return;
+	if (bpf_map_update_elem(bpf_map__fd(files), &file_key, &location->owner, BPF_ANY) == -E2BIG)
+		tracer__read_map(files, true, ignore_entry, NULL);
+	module->file_key = file_key;
+}
+
+/* Starts afresh when the maps are full. The pauses let walks that hold an old rule end. */
+static void forget_all(struct teacher *teacher)
+{
+	tracer__read_map(teacher->tracer->skeleton->maps.chunks, true, ignore_entry, NULL);
+	usleep(WALKS_END_US);
+	memset(teacher->cache, 0, CACHE_BYTES);
+	usleep(WALKS_END_US);
+	table__clear(&teacher->chunks);
+	teacher->used_slots = 0;
+}
+
+static void load(struct teacher *teacher, uint64_t key, const struct unwind_rule *rules,
+		 size_t count)
+{
+	const struct bpf_map *chunks = teacher->tracer->skeleton->maps.chunks;
+	struct rule_range range;
+
+	if (teacher->used_slots + count > RULE_SLOTS ||
+	    teacher->chunks.count == bpf_map__max_entries(chunks))
+		forget_all(teacher);
+	range = (struct rule_range){ teacher->used_slots, (uint32_t)count };
+	for (size_t i = 0; i < count; i++)
+		teacher->rules[teacher->used_slots++].rule = rules[i];
+	if (bpf_map_update_elem(bpf_map__fd(chunks), &key, &range, BPF_ANY) == 0)
+		table__put(&teacher->chunks, &key, NULL);
+}
+
+void teacher__teach(struct teacher *teacher, const struct code_location *location)
+{
+	static const struct unwind_rule stuck = { .kind = UNWIND_STUCK };
+	uint64_t chunk = (location->offset & FRAME_OFFSET_MASK) >> UNWIND_CHUNK_BITS;
+	uint64_t key = (uint64_t)location->owner << (FRAME_OFFSET_BITS - UNWIND_CHUNK_BITS) | chunk;
+	__autofree struct unwind_rule *rules = NULL;
+	size_t count;
+
+	if (location->kind == CODE_JIT || location->kind == CODE_NONE ||
+	    table__find(&teacher->chunks, &key))
+		return;
+	if (location->kind == CODE_UNREADABLE) {
+		load(teacher, key, &stuck, 1);
+		return;
+	}
+	count = unwind_table__rules(location->table, chunk, &rules);
+	load(teacher, key, rules, count);
+}

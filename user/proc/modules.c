@@ -1,0 +1,229 @@
+#include "proc/modules.h"
+
+#include "base/interner.h"
+#include "base/table.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "symbols/safe_open.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <stdio.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+
+#define MAX_MODULES 0xffff
+#define SPARE_DESCRIPTORS 12 /* for /proc, debug files and the output */
+
+struct known_file {
+	struct file_version {
+		uint64_t device, inode, size, modified_ns;
+	} version;
+	uint32_t number;
+};
+
+struct root {
+	struct root_identity {
+		uint64_t mount, inode;
+	} identity;
+	int fd;
+};
+
+struct modules {
+	VEC(struct module) all;
+	struct table files, roots;
+	struct interner failed; /* errno and path, numbered like failed_numbers */
+	VEC(uint32_t) failed_numbers;
+	uint32_t vdso, overflow;
+	int descriptor_limit;
+};
+
+static uint32_t add(struct modules *modules, const char *path, struct elf_file *file, int failure)
+{
+	vec__push(&modules->all, { .path = memory__string(path),
+				   .file = file,
+				   .table = file ? unwind_table__new(file) : NULL,
+				   .failure = failure });
+	return (uint32_t)modules->all.count - 1;
+}
+
+struct modules *modules__new(void)
+{
+	struct modules *modules = memory__new(struct modules);
+	struct rlimit limit = { INT_MAX, INT_MAX };
+
+	modules->files = TABLE_OF(struct known_file, version);
+	modules->roots = TABLE_OF(struct root, identity);
+	getrlimit(RLIMIT_NOFILE, &limit);
+	modules->descriptor_limit =
+		(limit.rlim_cur < INT_MAX ? (int)limit.rlim_cur : INT_MAX) - SPARE_DESCRIPTORS;
+	add(modules, "", NULL, ENOENT);
+	modules->overflow = add(modules, "too many files", NULL, EOVERFLOW);
+	return modules;
+}
+
+void modules__free(struct modules *modules)
+{
+	if (!modules)
+		return;
+	vec__each(module, &modules->all) {
+		unwind_table__free(module->table);
+		elf_file__free(module->file);
+		free(module->path);
+	}
+	table__each(struct root, root, &modules->roots)
+		close(root->fd);
+	vec__free(&modules->all);
+	vec__free(&modules->failed_numbers);
+	interner__clear(&modules->failed);
+	table__clear(&modules->files);
+	table__clear(&modules->roots);
+	free(modules);
+}
+
+struct module *modules__at(const struct modules *modules, uint32_t number)
+{
+	return &modules->all.items[number < modules->all.count ? number : 0];
+}
+
+uint32_t modules__end(const struct modules *modules)
+{
+	return (uint32_t)modules->all.count;
+}
+
+static uint64_t modified_ns(const struct stat *status)
+{
+	return (uint64_t)status->st_mtim.tv_sec * NS_PER_S + (uint64_t)status->st_mtim.tv_nsec;
+}
+
+/* Device numbers and the inode's high bits differ between views of overlayfs and btrfs. */
+static bool has_inode(const struct stat *status, const struct mapped_code *code)
+{
+	return (uint32_t)status->st_ino == (uint32_t)code->inode;
+}
+
+/* The very file that is mapped, deleted or not, unless the process has since mapped another. */
+static int open_mapped(const struct mapped_code *code, uint32_t tid)
+{
+	char link[96], target[PATH_MAX] = "";
+	__autoclose int fd = -1;
+	struct stat status;
+
+	snprintf(link, sizeof(link), "/proc/%u/map_files/%" PRIx64 "-%" PRIx64, tid, code->start,
+		 code->end);
+	fd = safe_open(-1, link, true);
+	if (fd < 0)
+		return fd;
+	if (fstat(fd, &status) == 0 && has_inode(&status, code))
+		return take_fd(&fd);
+	if (readlink(link, target, sizeof(target) - 1) > 0 && strcmp(target, code->path) == 0)
+		return take_fd(&fd);
+	return -ENOENT;
+}
+
+/* What lies at the path now may be another build: a wrong name is worse than none. */
+static int open_by_path(const struct mapped_code *code, int root_fd, uint64_t mapped_ns)
+{
+	__autoclose int fd = safe_open(root_fd, code->path, false);
+	uint64_t now_ns = units__realtime_ns();
+	struct stat status;
+
+	if (fd < 0)
+		return fd;
+	if (fstat(fd, &status) || !has_inode(&status, code))
+		return -ENOENT;
+	if (mapped_ns && modified_ns(&status) <= now_ns &&
+	    now_ns - modified_ns(&status) < units__monotonic_ns() - mapped_ns)
+		return -ENOENT;
+	return take_fd(&fd);
+}
+
+static int open_anywhere(const struct mapped_code *code, const struct mapper *mapper)
+{
+	int first = mapper->tid ? open_mapped(code, mapper->tid) : -ENOENT;
+	int fd = first;
+
+	if (fd < 0 && mapper->root_fd >= 0)
+		fd = open_by_path(code, mapper->root_fd, mapper->mapped_ns);
+	if (fd < 0)
+		fd = open_by_path(code, -1, mapper->mapped_ns);
+	return fd < 0 && (first == -EPERM || first == -EACCES) ? -EACCES : fd;
+}
+
+static uint32_t add_failed(struct modules *modules, const char *path, int failure)
+{
+	__autofree char *key = memory__format("%d %s", failure, path);
+	uint32_t known = interner__put(&modules->failed, key, strlen(key));
+
+	if (known == modules->failed_numbers.count)
+		vec__push(&modules->failed_numbers, add(modules, path, NULL, failure));
+	return modules->failed_numbers.items[known];
+}
+
+uint32_t modules__open(struct modules *modules, const struct mapped_code *code,
+		       const struct mapper *mapper)
+{
+	__autoclose int fd = open_anywhere(code, mapper);
+	struct file_version version;
+	struct known_file *known;
+	struct elf_file *file;
+	struct stat status;
+	uint32_t number;
+
+	if (modules->all.count >= MAX_MODULES)
+		return modules->overflow;
+	if (fd < 0 || fstat(fd, &status))
+		return add_failed(modules, code->path,
+				  fd == -EMFILE || fd == -EACCES ? -fd : ENOENT);
+	version = (struct file_version){ status.st_dev, status.st_ino, (uint64_t)status.st_size,
+					 modified_ns(&status) };
+	known = table__find(&modules->files, &version);
+	if (known)
+		return known->number;
+	if (fd >= modules->descriptor_limit)
+		return add_failed(modules, code->path, EMFILE);
+	if (elf_file__open(take_fd(&fd), code->path, mapper->root_fd, &file, NULL))
+		return add_failed(modules, code->path, ENOEXEC);
+	number = add(modules, code->path, file, 0);
+	known = table__put(&modules->files, &version, NULL);
+	known->number = number;
+	return number;
+}
+
+uint32_t modules__vdso(struct modules *modules)
+{
+	struct elf_file *file = NULL;
+
+	if (!modules->vdso) {
+		int failed = elf_file__open_vdso(&file, NULL);
+
+		modules->vdso = add(modules, "[vdso]", failed ? NULL : file, failed ? ENOEXEC : 0);
+	}
+	return modules->vdso;
+}
+
+int modules__hold_root(struct modules *modules, uint32_t tid)
+{
+	struct root_identity identity;
+	__autoclose int fd = -1;
+	struct statx status;
+	struct root *root;
+	char path[64];
+
+	snprintf(path, sizeof(path), "/proc/%u/root", tid);
+	fd = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
+	if (fd < 0 || statx(fd, "", AT_EMPTY_PATH | AT_STATX_DONT_SYNC, STATX_INO | STATX_MNT_ID,
+			    &status))
+		return -1;
+	identity = (struct root_identity){ status.stx_mnt_id, status.stx_ino };
+	root = table__find(&modules->roots, &identity);
+	if (root)
+		return root->fd;
+	if (fd >= modules->descriptor_limit)
+		return -1;
+	root = table__put(&modules->roots, &identity, NULL);
+	root->fd = take_fd(&fd);
+	return root->fd;
+}

@@ -1,0 +1,39 @@
+/* The files that traced processes run, opened while they can be and held to the end. */
+#ifndef OFFCPU_FLAME_MODULES_H
+#define OFFCPU_FLAME_MODULES_H
+
+#include "proc/proc_text.h"
+#include "unwind/unwind_table.h"
+
+struct module {
+	char *path;
+	struct elf_file *file; /* NULL if it could not be read */
+	struct unwind_table *table;
+	int failure;	   /* then an errno value: ENOENT if it was gone, ENOEXEC if no ELF file */
+	uint64_t file_key; /* what BPF last knew it by, or 0 */
+};
+
+/* Where to look for a mapped file. */
+struct mapper {
+	uint32_t tid; /* a live thread of the process, or 0 */
+	int root_fd;  /* its root directory, or the best guess; may be -1 */
+	uint64_t mapped_ns; /* 0 if before we started */
+};
+
+struct modules;
+
+struct modules *modules__new(void);
+void modules__free(struct modules *modules); /* accepts NULL */
+
+/* Numbers start at 1 and fit in 16 bits. The pointer is valid until a module is added. */
+struct module *modules__at(const struct modules *modules, uint32_t number);
+uint32_t modules__end(const struct modules *modules); /* one past the last number */
+
+uint32_t modules__open(struct modules *modules, const struct mapped_code *code,
+		       const struct mapper *mapper);
+uint32_t modules__vdso(struct modules *modules);
+
+/* The thread's root directory, held as long as the modules; or -1. */
+int modules__hold_root(struct modules *modules, uint32_t tid);
+
+#endif

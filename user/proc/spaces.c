@@ -1,0 +1,403 @@
+#include "proc/spaces.h"
+
+#include "base/interner.h"
+#include "base/table.h"
+#include "base/text.h"
+#include "base/units.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <signal.h>
+#include <stdio.h>
+
+#define ANONYMOUS UINT32_MAX
+
+struct mapping {
+	uint64_t start, end, offset;
+	uint64_t since_ns;    /* 0: read from /proc */
+	uint64_t replaced_ns; /* when a later one covered it, or 0 */
+	uint32_t source;      /* or ANONYMOUS */
+	uint32_t module;      /* 0 until opened */
+};
+
+/* A file as the kernel's records name it. */
+struct source {
+	uint64_t device, inode, generation;
+	char path[];
+};
+
+/* A process between two execs. */
+struct space {
+	uint32_t tgid;
+	uint32_t jit;
+	uint64_t born_ns;
+	uint64_t gone_ns; /* when it was first found ended, or 0 */
+	bool complete, followed;
+	int root_fd;
+	VEC(struct mapping) mappings; /* oldest first */
+	struct space *older;
+};
+
+struct process {
+	uint32_t tgid;
+	struct space *newest;
+};
+
+struct spaces {
+	struct modules *modules;
+	void (*catch_up)(void *);
+	void *context;
+	struct table processes;
+	struct interner sources;
+	VEC(uint32_t) source_modules;
+	VEC(struct jit_process) jits;
+};
+
+struct spaces *spaces__new(struct modules *modules, void (*catch_up)(void *), void *context)
+{
+	struct spaces *spaces = memory__new(struct spaces);
+
+	spaces->modules = modules;
+	spaces->catch_up = catch_up;
+	spaces->context = context;
+	spaces->processes = TABLE_OF(struct process, tgid);
+	return spaces;
+}
+
+static void free_chain(struct space *space)
+{
+	while (space) {
+		struct space *older = space->older;
+
+		vec__free(&space->mappings);
+		free(space);
+		space = older;
+	}
+}
+
+void spaces__free(struct spaces *spaces)
+{
+	if (!spaces)
+		return;
+	table__each(struct process, process, &spaces->processes)
+		free_chain(process->newest);
+	table__clear(&spaces->processes);
+	interner__clear(&spaces->sources);
+	vec__free(&spaces->source_modules);
+	vec__free(&spaces->jits);
+	free(spaces);
+}
+
+static struct space *new_space(uint32_t tgid, uint64_t born_ns, struct space *older)
+{
+	struct space *space = memory__new(struct space);
+
+	*space = (struct space){ .tgid = tgid, .born_ns = born_ns, .root_fd = -1, .older = older };
+	return space;
+}
+
+static struct space *begin_space(struct spaces *spaces, uint32_t tgid, uint64_t time_ns)
+{
+	struct process *process = table__put(&spaces->processes, &tgid, NULL);
+
+	if (process->newest)
+		process->newest->gone_ns = time_ns;
+	process->newest = new_space(tgid, time_ns, process->newest);
+	return process->newest;
+}
+
+static struct space *find_space(struct spaces *spaces, uint32_t tgid, uint64_t time_ns)
+{
+	struct process *process = table__put(&spaces->processes, &tgid, NULL);
+	struct space **link = &process->newest;
+	uint64_t next_born_ns = 0;
+
+	for (; *link && (*link)->born_ns > time_ns; link = &(*link)->older)
+		next_born_ns = (*link)->born_ns;
+	if (!*link) {
+		*link = new_space(tgid, 0, NULL);
+		(*link)->gone_ns = next_born_ns;
+	}
+	return *link;
+}
+
+void spaces__fork(struct spaces *spaces, uint32_t tgid, uint32_t parent_tgid, uint64_t time_ns)
+{
+	const struct space *parent = find_space(spaces, parent_tgid, time_ns);
+	struct space *child = begin_space(spaces, tgid, time_ns);
+
+	child->root_fd = parent->root_fd;
+	child->complete = parent->complete && parent_tgid;
+	if (!child->complete)
+		return;
+	vec__each(mapping, &parent->mappings) {
+		if (!mapping->replaced_ns)
+			vec__push(&child->mappings, *mapping);
+	}
+}
+
+void spaces__exec(struct spaces *spaces, uint32_t tgid, uint64_t time_ns)
+{
+	struct space *space = begin_space(spaces, tgid, time_ns);
+
+	space->complete = true;
+	if (space->older)
+		space->root_fd = space->older->root_fd;
+}
+
+void spaces__distrust(struct spaces *spaces)
+{
+	table__each(struct process, process, &spaces->processes) {
+		process->newest->complete = false;
+		process->newest->mappings.count = 0;
+	}
+}
+
+static bool is_anonymous(const char *path)
+{
+	return (path[0] != '/' && strcmp(path, "[vdso]") != 0) || strcmp(path, "//anon") == 0 ||
+	       strcmp(path, "/dev/zero") == 0 || text__starts_with(path, "/anon_hugepage");
+}
+
+static struct mapping new_mapping(struct spaces *spaces, const struct mapped_code *code,
+				  uint64_t since_ns)
+{
+	struct mapping mapping = { code->start, code->end, 0, since_ns, 0, ANONYMOUS, 0 };
+	size_t length = strnlen(code->path, PATH_MAX);
+	union {
+		struct source source;
+		char room[sizeof(struct source) + PATH_MAX];
+	} key = { { code->device, code->inode, code->generation } };
+
+	if (is_anonymous(code->path))
+		return mapping;
+	memcpy(key.room + sizeof(struct source), code->path, length);
+	mapping.offset = code->path[0] == '/' ? code->offset : 0;
+	mapping.source = interner__put(&spaces->sources, &key, sizeof(struct source) + length);
+	if (mapping.source == spaces->source_modules.count)
+		vec__push(&spaces->source_modules, 0);
+	return mapping;
+}
+
+/* A thread through which /proc still shows this space, or 0. */
+static uint32_t live_thread(const struct space *space)
+{
+	return space->gone_ns || !space->tgid ? 0 : procfs__live_thread(space->tgid);
+}
+
+static uint32_t refresh_root(struct spaces *spaces, struct space *space)
+{
+	uint32_t tid = live_thread(space);
+	int root_fd = tid ? modules__hold_root(spaces->modules, tid) : -1;
+
+	if (root_fd >= 0)
+		space->root_fd = root_fd;
+	return tid;
+}
+
+static uint32_t open_mapping(struct spaces *spaces, struct space *space,
+			     const struct mapping *mapping)
+{
+	const struct source *source = interner__at(&spaces->sources, mapping->source)->bytes;
+	uint32_t *known = &spaces->source_modules.items[mapping->source];
+	const struct elf_file *file = modules__at(spaces->modules, *known)->file;
+	struct mapped_code code = { .start = mapping->start,
+				    .end = mapping->end,
+				    .inode = source->inode,
+				    .path = source->path };
+	struct mapper mapper = { .mapped_ns = mapping->since_ns };
+
+	if (source->path[0] != '/')
+		return modules__vdso(spaces->modules);
+	/* /proc gives no generation, without which two snapshots of one file look alike. */
+	if (mapping->since_ns && file && !elf_file__changed(file))
+		return *known;
+	mapper.tid = refresh_root(spaces, space);
+	mapper.root_fd = space->root_fd;
+	*known = modules__open(spaces->modules, &code, &mapper);
+	return *known;
+}
+
+static void prepare(struct spaces *spaces, struct space *space, struct mapping *mapping)
+{
+	if (mapping->source == ANONYMOUS)
+		spaces__jit_number(spaces, space);
+	else if (!mapping->module)
+		mapping->module = open_mapping(spaces, space, mapping);
+}
+
+static bool overlap(const struct mapping *a, const struct mapping *b)
+{
+	return a->start < b->end && b->start < a->end;
+}
+
+static bool covers(const struct mapping *outer, const struct mapping *inner)
+{
+	return outer->start <= inner->start && inner->end <= outer->end;
+}
+
+void spaces__map(struct spaces *spaces, uint32_t tgid, uint64_t time_ns,
+		 const struct mapped_code *code)
+{
+	struct space *space = find_space(spaces, tgid, time_ns);
+	struct mapping mapping = new_mapping(spaces, code, time_ns);
+
+	/* A runtime that flips its code between writable and executable says nothing new. */
+	for (size_t i = space->mappings.count; mapping.source == ANONYMOUS && i-- > 0;) {
+		const struct mapping *known = &space->mappings.items[i];
+
+		if (known->source == ANONYMOUS && covers(known, &mapping))
+			return;
+		if (known->source != ANONYMOUS && overlap(known, &mapping))
+			break;
+	}
+	vec__each(known, &space->mappings) {
+		if (!known->replaced_ns && covers(&mapping, known))
+			known->replaced_ns = time_ns;
+	}
+	if (space->followed)
+		prepare(spaces, space, &mapping);
+	vec__push(&space->mappings, mapping);
+}
+
+static bool was_told(const struct space *space, const struct mapping *mapping)
+{
+	vec__each(known, &space->mappings) {
+		if (covers(known, mapping))
+			return true;
+	}
+	return false;
+}
+
+static void read_from_proc(struct spaces *spaces, struct space *space)
+{
+	__typeof__(space->mappings) found = { 0 }, merged = { 0 };
+	__autofree char *line = NULL;
+	struct mapped_code code;
+	size_t size = 0;
+	char path[64];
+	FILE *maps;
+
+	space->complete = true;
+	snprintf(path, sizeof(path), "/proc/%u/maps", live_thread(space));
+	maps = fopen(path, "re");
+	if (!maps)
+		return;
+	while (getline(&line, &size, maps) > 0) {
+		if (proc_text__mapping(line, &code))
+			vec__push(&found, new_mapping(spaces, &code, 0));
+	}
+	fclose(maps);
+
+	/* What we read may be a later program's, and part of it may be newer than it seems. */
+	spaces->catch_up(spaces->context);
+	vec__each(mapping, &found) {
+		if (!space->gone_ns && !was_told(space, mapping))
+			vec__push(&merged, *mapping);
+	}
+	vec__each(mapping, &space->mappings)
+		vec__push(&merged, *mapping);
+	vec__free(&found);
+	vec__free(&space->mappings);
+	space->mappings = merged;
+}
+
+struct space *spaces__at(struct spaces *spaces, uint32_t tgid, uint64_t time_ns)
+{
+	struct space *space = find_space(spaces, tgid, time_ns);
+
+	if (!space->complete)
+		read_from_proc(spaces, space);
+	return space;
+}
+
+void spaces__follow(struct spaces *spaces, uint32_t tgid, uint64_t time_ns)
+{
+	struct space *space = spaces__at(spaces, tgid, time_ns);
+
+	space->followed = true;
+	vec__each(mapping, &space->mappings)
+		prepare(spaces, space, mapping);
+}
+
+static struct code_location locate_in(struct spaces *spaces, struct space *space,
+				      struct mapping *mapping, uint64_t address)
+{
+	struct code_location generated = { CODE_JIT, 0, NULL, address };
+	const struct module *module;
+
+	prepare(spaces, space, mapping);
+	if (mapping->source == ANONYMOUS)
+		return generated;
+	module = modules__at(spaces->modules, mapping->module);
+	/* Some runtimes map their generated code twice, through a file in memory. */
+	if (module->failure == ENOEXEC && text__starts_with(module->path, "/memfd:"))
+		return generated;
+	return (struct code_location){ module->file ? CODE_FILE : CODE_UNREADABLE, mapping->module,
+				       module->table, address - mapping->start + mapping->offset };
+}
+
+struct code_location spaces__locate(struct spaces *spaces, struct space *space, uint64_t time_ns,
+				    uint64_t address)
+{
+	for (size_t i = space->mappings.count; i-- > 0;) {
+		struct mapping *mapping = &space->mappings.items[i];
+
+		if (mapping->start <= address && address < mapping->end &&
+		    mapping->since_ns <= time_ns)
+			return locate_in(spaces, space, mapping, address);
+	}
+	return (struct code_location){ .kind = CODE_NONE };
+}
+
+uint32_t spaces__jit_number(struct spaces *spaces, struct space *space)
+{
+	struct jit_process jit = { .facts.tgid = space->tgid, .root_fd = -1 };
+	uint32_t tid;
+
+	if (space->jit)
+		return space->jit;
+	tid = refresh_root(spaces, space);
+	if (tid && procfs__task(space->tgid, &jit.facts))
+		jit.root_fd = space->root_fd;
+	vec__push(&spaces->jits, jit);
+	space->jit = (uint32_t)spaces->jits.count;
+	return space->jit;
+}
+
+const struct jit_process *spaces__jit_process(const struct spaces *spaces, uint32_t number)
+{
+	return &spaces->jits.items[number - 1];
+}
+
+static void drop_replaced(struct space *space, uint64_t horizon_ns)
+{
+	size_t kept = 0;
+
+	vec__each(mapping, &space->mappings) {
+		if (!mapping->replaced_ns || mapping->replaced_ns > horizon_ns)
+			space->mappings.items[kept++] = *mapping;
+	}
+	space->mappings.count = kept;
+}
+
+void spaces__sweep(struct spaces *spaces, uint64_t horizon_ns)
+{
+	uint64_t now_ns = units__monotonic_ns();
+
+	for (size_t i = spaces->processes.count; i-- > 0;) {
+		struct process *process = table__at(&spaces->processes, i);
+		struct space **link = &process->newest;
+
+		/* Exit records are no help: the first thread may exit long before the last. */
+		if (!process->newest->gone_ns && process->tgid && kill((pid_t)process->tgid, 0) &&
+		    errno == ESRCH)
+			process->newest->gone_ns = now_ns;
+		for (; *link && (!(*link)->gone_ns || (*link)->gone_ns > horizon_ns);
+		     link = &(*link)->older)
+			drop_replaced(*link, horizon_ns);
+		free_chain(take_pointer(*link));
+		if (!process->newest)
+			table__remove(&spaces->processes, process);
+	}
+}

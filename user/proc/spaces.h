@@ -1,0 +1,48 @@
+/*
+ * Address spaces through time: which file lay at an address of a process at a given moment.
+ * Events must be told in order of time; a process older than they are is read from /proc.
+ */
+#ifndef OFFCPU_FLAME_SPACES_H
+#define OFFCPU_FLAME_SPACES_H
+
+#include "proc/modules.h"
+#include "proc/procfs.h"
+#include "unwind/unwinder.h"
+
+/* A process with generated code, and how to find its perf map after it has gone. */
+struct jit_process {
+	struct task_facts facts;
+	int root_fd;
+};
+
+struct spaces;
+struct space;
+
+/* `catch_up` must tell all events up to now; it is called after reading /proc. */
+struct spaces *spaces__new(struct modules *modules, void (*catch_up)(void *), void *context);
+void spaces__free(struct spaces *spaces); /* accepts NULL */
+
+void spaces__fork(struct spaces *spaces, uint32_t tgid, uint32_t parent_tgid, uint64_t time_ns);
+void spaces__exec(struct spaces *spaces, uint32_t tgid, uint64_t time_ns);
+void spaces__map(struct spaces *spaces, uint32_t tgid, uint64_t time_ns,
+		 const struct mapped_code *code);
+void spaces__distrust(struct spaces *spaces); /* events were lost */
+
+/* Opens the process's files, now and as it maps more, so that they outlast it. */
+void spaces__follow(struct spaces *spaces, uint32_t tgid, uint64_t time_ns);
+
+/* Forgets what only a question about a time before horizon_ns could need. */
+void spaces__sweep(struct spaces *spaces, uint64_t horizon_ns);
+
+/* Valid until the next sweep. */
+struct space *spaces__at(struct spaces *spaces, uint32_t tgid, uint64_t time_ns);
+
+/* `owner` is a module's number, or 0 for generated code. */
+struct code_location spaces__locate(struct spaces *spaces, struct space *space, uint64_t time_ns,
+				    uint64_t address);
+
+/* A number above 0 that stays valid after the space has gone. */
+uint32_t spaces__jit_number(struct spaces *spaces, struct space *space);
+const struct jit_process *spaces__jit_process(const struct spaces *spaces, uint32_t number);
+
+#endif
