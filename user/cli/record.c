@@ -1,0 +1,233 @@
+/* The command without a name: records a flame graph. */
+#include "base/text.h"
+#include "base/units.h"
+#include "cli/commands.h"
+#include "cli/message.h"
+#include "cli/output.h"
+#include "cli/session.h"
+#include "cli/summary.h"
+#include "cli/target_options.h"
+#include "profile/idle.h"
+#include "profile/overview.h"
+#include "profile/weight.h"
+
+#include <errno.h>
+
+static const char usage[] =
+	"Usage: offcpu-flame [TARGET] [OPTIONS] [SECONDS] [-- COMMAND...]\n"
+	"       offcpu-flame render|diff|hist|why|top|doctor [--help]\n"
+	"\n"
+	"Records where a program waits (the default), computes (--on-cpu) or both (--wall),\n"
+	"and draws a flame graph.\n"
+	"\n"
+	"  why      why is this slow: a verdict with its evidence\n"
+	"  top      live view of threads, hot functions and waits\n"
+	"  hist     latency histograms: bio, offcpu, runq, syscall\n"
+	"  render   saved or foreign profiles to any output\n"
+	"  diff     what changed between two profiles\n"
+	"  doctor   what this kernel and these privileges allow\n";
+
+static const char examples[] = "  sudo offcpu-flame -p \"$(pidof redis-server)\" -d 30\n"
+			       "  sudo offcpu-flame --wall -o build.html -- make -j4\n"
+			       "  sudo offcpu-flame --comm postgres --wakers --hide idle -d 10\n"
+			       "  sudo offcpu-flame -a --every 5m --keep 100 -o 'all-%H%M.pb.gz'\n";
+
+struct record_settings {
+	bool on_cpu, wall;
+	struct wait_filter filter;
+	uint64_t every_ns, keep;
+};
+
+static int option__microseconds(void *field, const char *value, struct error *err)
+{
+	if (option__number(field, value, err) || *(uint64_t *)field > UINT64_MAX / NS_PER_US)
+		return error__set(err, EINVAL, "give whole microseconds, such as 1000");
+	*(uint64_t *)field *= NS_PER_US;
+	return 0;
+}
+
+static int option__longest(void *field, const char *value, struct error *err)
+{
+	if (option__microseconds(field, value, err) || !*(uint64_t *)field)
+		return error__set(err, EINVAL, "give whole microseconds above 0, such as 1000");
+	return 0;
+}
+
+static int option__state(void *field, const char *value, struct error *err)
+{
+	struct wait_filter *filter = field;
+	uint64_t mask;
+
+	if (option__number(&mask, value, err) || mask > UINT16_MAX)
+		return error__set(err, EINVAL,
+				  "give a mask: 1 interruptible, 2 uninterruptible, 0 preempted");
+	filter->by_state = true;
+	filter->state_mask = (uint32_t)mask;
+	return 0;
+}
+
+#define AT(field) offsetof(struct record_settings, field)
+static const struct option_spec record_specs[] = {
+	{ "on-cpu", 0, NULL, option__flag, AT(on_cpu), "CPU samples instead of waits" },
+	{ "wall", 0, NULL, option__flag, AT(wall), "waits and CPU time on one scale" },
+	{ "min-block-time", 'm', "USEC", option__microseconds, AT(filter.min_ns),
+	  "keep only waits at least this long" },
+	{ "max-block-time", 'M', "USEC", option__longest, AT(filter.max_ns),
+	  "keep only waits at most this long" },
+	{ "state", 0, "MASK", option__state, AT(filter),
+	  "keep only waits in these task states (2: uninterruptible)" },
+	{ "every", 0, "TIME", option__duration, AT(every_ns),
+	  "write consecutive profiles; -o takes %H, %M and so on" },
+	{ "keep", 0, "N", option__positive, AT(keep), "with --every, keep only the newest N" },
+	{ NULL },
+};
+
+static bool filters_waits(const struct wait_filter *filter)
+{
+	return filter->min_ns || filter->max_ns || filter->by_state;
+}
+
+/* In bcc's offcputime, -d puts a delimiter between user and kernel frames. */
+static void refuse_bcc_spelling(int argc, char **argv)
+{
+	for (int i = 1; i < argc && strcmp(argv[i], "--") != 0; i++) {
+		const char *rest = text__starts_with(argv[i], "-d") ? argv[i] + 2 : "x";
+
+		if (!*rest && i + 1 < argc && argv[i + 1][0] == '-')
+			rest = argv[i + 1] + 1;
+		if (*rest && strchr("fUKp", *rest))
+			message__usage_exit("-d is the duration here, not bcc's delimiter; for "
+					    "'offcputime -df 30' write '-a -f --delimited 30'");
+	}
+}
+
+static void read_seconds(const struct command_line *line, struct session *session)
+{
+	uint64_t ns;
+
+	if (!line->operand_count)
+		return;
+	for (size_t i = 0; i < line->operand_count; i++) {
+		if (!units__parse_duration(line->operands[i], &ns))
+			message__usage_exit("'%s' is neither a duration nor one of our commands; to "
+					    "record a program, write it after '--'",
+					    line->operands[i]);
+	}
+	target_options__refuse_stray_pid(&session->targets, line->operands[0]);
+	if (line->operand_count > 1 || session->duration_ns)
+		message__usage_exit("more than one duration; give one, and put several PIDs in "
+				    "quotes, as in -p \"812 813\"");
+	session->duration_ns = ns;
+}
+
+static void check_settings(const struct record_settings *settings, const struct session *session)
+{
+	const struct capture_opts *opts = &session->capture_opts;
+	const struct wait_filter *filter = &settings->filter;
+
+	if (!session__has_target(session))
+		message__usage_exit("nothing to record; give -p PID, --comm NAME, -a for the whole "
+				    "machine, or -- COMMAND");
+	if (settings->on_cpu && settings->wall)
+		message__usage_exit("--wall includes --on-cpu; give one of them");
+	if (settings->on_cpu && (opts->wakers || filters_waits(filter)))
+		message__usage_exit("--wakers, -m, -M and --state are about waits, and --on-cpu "
+				    "records none; use --wall");
+	if (filter->max_ns && filter->min_ns > filter->max_ns)
+		message__usage_exit("-m is above -M, so no wait could be kept; swap them");
+	if (settings->keep && !settings->every_ns)
+		message__usage_exit("--keep bounds the files of --every; add --every TIME");
+}
+
+static const char *why_empty(const struct profile *profile, const struct session *session)
+{
+	if (!overview__of(profile).thread_count)
+		return targets__can_end(&session->targets)
+			       ? "the target ended before the recording began; start it after '--'"
+			       : "no process matched; check the name or cgroup with 'ps -eo comm,cgroup'";
+	if (filters_waits(&session->capture_opts.filter))
+		return "no wait passed -m, -M or --state; loosen them";
+	if (profile->mode == PROFILE_ON_CPU)
+		return "no sample found the target on a CPU; record without --on-cpu to see where it "
+		       "waits, or raise -F";
+	return "the target never left the CPU; use --on-cpu to see where it computes";
+}
+
+static void suggest_hiding_idle(const struct profile *profile, const struct output *output)
+{
+	uint64_t total = weight__total(profile), idle = idle__weight(profile);
+
+	if (!output__filters_idle(output) && idle > total / 2)
+		message__line("Idle: %s of the graph is threads waiting for work; --hide idle sets "
+			      "that aside",
+			      units__percent(idle, total).text);
+}
+
+static int report(struct profile *profile, const struct session *session, struct output *output,
+		  struct error *err)
+{
+	summary__print_accounts(profile);
+	if (!weight__total(profile))
+		message__line("The graph is empty: %s", why_empty(profile, session));
+	output__filter(output, profile);
+	summary__print_top(profile);
+	summary__print_quality(profile);
+	suggest_hiding_idle(profile, output);
+	return output__write_filtered(output, profile, err);
+}
+
+static int record(const struct record_settings *settings, struct session *session,
+		  struct output *output, struct error *err)
+{
+	static const char *const subjects[] = { [PROFILE_OFF_CPU] = "off-CPU time",
+						[PROFILE_ON_CPU] = "CPU samples",
+						[PROFILE_WALL] = "wall-clock time" };
+	struct output_plan plan = { .time_pattern = settings->every_ns > 0,
+				    .keep = settings->keep,
+				    .rescue = true };
+	int status = output__prepare(output, &plan, err);
+
+	session->stdout_is_result = output__uses_stdout(output);
+	if (!status)
+		status = session__start(session, subjects[session->capture_opts.mode], err);
+	while (!status && !session->over) {
+		__cleanup(profile__free_at) struct profile *profile = NULL;
+
+		session__wait(session, session__next_interval_ns(session, settings->every_ns), NULL);
+		status = session__collect(session, &profile, err);
+		status = status ? status : report(profile, session, output, err);
+	}
+	return status;
+}
+
+int record__main(int argc, char **argv)
+{
+	__cleanup(output__free_at) struct output *output = output__new();
+	struct record_settings settings = { 0 };
+	struct session session = { 0 };
+	const struct option_group groups[] = {
+		session__target_options(&session), { "What to record", record_specs, &settings },
+		session__run_options(&session),	   session__stack_options(&session),
+		session__name_options(&session),   output__file_options(output),
+		output__filter_options(output),	   output__graph_options(output),
+		{ NULL },
+	};
+	struct command_line line = { "", usage, examples, groups, .takes_command = true };
+	struct error err;
+
+	if (argc == 1) {
+		fprintf(stderr, "%s\nExamples:\n%s\n'offcpu-flame --help' lists the options.\n", usage,
+			examples);
+		return STATUS_USAGE;
+	}
+	refuse_bcc_spelling(argc, argv);
+	options__parse(&line, argc, argv);
+	session.command = line.command;
+	read_seconds(&line, &session);
+	check_settings(&settings, &session);
+	session.capture_opts.filter = settings.filter;
+	session.capture_opts.mode = settings.wall     ? PROFILE_WALL
+				    : settings.on_cpu ? PROFILE_ON_CPU
+						      : PROFILE_OFF_CPU;
+	return session__end(&session, record(&settings, &session, output, &err), &err);
+}

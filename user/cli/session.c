@@ -1,0 +1,238 @@
+#include "cli/session.h"
+
+#include "base/units.h"
+#include "cli/message.h"
+#include "cli/signals.h"
+#include "cli/target_options.h"
+
+#include <errno.h>
+#include <sys/stat.h>
+
+#define AT(field) offsetof(struct session, field)
+
+struct option_group session__target_options(struct session *session)
+{
+	return target_options__group(&session->targets);
+}
+
+struct option_group session__run_options(struct session *session)
+{
+	static const struct option_spec specs[] = {
+		{ "duration", 'd', "TIME", option__duration, AT(duration_ns),
+		  "stop after 30, 0.5, 500ms, 2m (default: at Ctrl-C)" },
+		{ "max-threads", 0, "N", option__positive, AT(capture_opts.max_threads),
+		  "room for this many threads at a time" },
+		{ "verbose", 'v', NULL, option__flag, AT(verbose), "show libbpf's messages" },
+		{ NULL },
+	};
+
+	return (struct option_group){ "Running", specs, session };
+}
+
+static int option__budget(void *field, const char *value, struct error *err)
+{
+	if (option__decimal(field, value, err) || *(double *)field <= 0 || *(double *)field > 100)
+		return error__set(err, EINVAL, "give a percentage above 0 and up to 100, such as 2");
+	return 0;
+}
+
+struct option_group session__stack_options(struct session *session)
+{
+	static const struct option_spec specs[] = {
+		{ "frequency", 'F', "HZ", option__positive, AT(capture_opts.sample_hz),
+		  "CPU samples a second (999; 99 with -a)" },
+		{ "wakers", 0, NULL, option__flag, AT(capture_opts.wakers),
+		  "add the stack of whoever ended each wait" },
+		{ "exact", 0, NULL, option__flag, AT(capture_opts.exact),
+		  "take a stack for every wait, whatever it costs" },
+		{ "budget", 0, "PERCENT", option__budget, AT(capture_opts.budget_percent),
+		  "share of each CPU to spend on stacks (1)" },
+		{ "max-stacks", 0, "N", option__positive, AT(capture_opts.max_stacks),
+		  "room in the kernel for this many new stacks at a time" },
+		{ NULL },
+	};
+
+	return (struct option_group){ "Stacks", specs, session };
+}
+
+static int option__directory(void *field, const char *value, struct error *err)
+{
+	struct stat status;
+
+	if (stat(value, &status) || !S_ISDIR(status.st_mode))
+		return error__set(err, ENOTDIR, "no such directory; give one that holds debug files");
+	return option__name(field, value, err);
+}
+
+struct option_group session__name_options(struct session *session)
+{
+	static const struct option_spec specs[] = {
+		{ "debug-dir", 0, "DIR", option__directory, AT(debug_dirs),
+		  "look for debug files here too" },
+		{ "no-inline", 0, NULL, option__flag, AT(capture_opts.symbols.no_inline),
+		  "show no inlined functions" },
+		{ "lines", 0, NULL, option__flag, AT(capture_opts.symbols.lines),
+		  "add source files and lines" },
+		{ "full-names", 0, NULL, option__flag, AT(capture_opts.symbols.full_names),
+		  "keep parameter lists and hashes in C++ and Rust names" },
+		{ NULL },
+	};
+
+	return (struct option_group){ "Names", specs, session };
+}
+
+bool session__has_target(const struct session *session)
+{
+	return session->command || !targets__are_empty(&session->targets);
+}
+
+static void print_log(const char *format, va_list args)
+{
+	vfprintf(stderr, format, args);
+}
+
+static bool show_naming(void *context, const char *text)
+{
+	const struct session *session = context;
+
+	if (!session->no_progress)
+		message__progress("%s", text);
+	return signals__count() < 2;
+}
+
+static void complete_opts(struct session *session)
+{
+	struct capture_opts *opts = &session->capture_opts;
+
+	if (opts->exact && opts->budget_percent > 0)
+		message__usage_exit("--exact has no budget; give one of --exact and --budget");
+	opts->targets = &session->targets;
+	opts->log = session->verbose ? print_log : NULL;
+	opts->symbols.debug_dirs = session->debug_dirs.names.items;
+	opts->symbols.debug_dir_count = session->debug_dirs.names.count;
+	opts->symbols.progress = show_naming;
+	opts->symbols.context = session;
+}
+
+static void announce(const struct session *session, const char *what)
+{
+	uint32_t hz = capture__sample_hz(session->capture);
+	__autofree char *rate = hz ? memory__format(" at %u Hz", hz) : memory__string("");
+	__autofree char *end = NULL;
+
+	if (session->duration_ns)
+		end = memory__format("for %s", units__duration(session->duration_ns).text);
+	else if (session->command)
+		end = memory__format("until %s ends", session->command[0]);
+	else
+		end = memory__string("until Ctrl-C");
+	message__line("Recording %s of %s%s %s", what, capture__target(session->capture), rate, end);
+}
+
+int session__start(struct session *session, const char *what, struct error *err)
+{
+	int status = 0;
+
+	complete_opts(session);
+	if (session->command)
+		status = child__fork(&session->child, session->command, session->stdout_is_result,
+				     err);
+	if (status)
+		return status;
+	if (session->command && targets__are_empty(&session->targets)) {
+		session->targets.command_tgid = (uint32_t)session->child.pid;
+		session->targets.command_name = session->command[0];
+	}
+	session->signal_fd = signals__catch();
+	status = capture__new(&session->capture_opts, &session->capture, err);
+	if (status)
+		return status;
+	session->start_ns = capture__start(session->capture);
+	announce(session, what);
+	return session->command ? child__release(&session->child, err) : 0;
+}
+
+/* COMMAND shares the terminal, and its output would be garbled. */
+static void show_progress(const struct session *session, uint64_t before_ns, uint64_t now_ns)
+{
+	uint64_t seconds = (now_ns - session->start_ns) / NS_PER_S;
+
+	if (session->no_progress || session->command ||
+	    seconds == (before_ns - session->start_ns) / NS_PER_S)
+		return;
+	message__progress("  %lu s%s%s (Ctrl-C stops and keeps the result)", seconds,
+			  session->duration_ns ? " of " : "",
+			  session->duration_ns ? units__duration(session->duration_ns).text : "");
+}
+
+static bool is_cut_short(struct session *session)
+{
+	/* A Ctrl-C reaches COMMAND too; that is our way to stop, not its failure. */
+	if (signals__count()) {
+		if (session->command && child__has_ended(&session->child))
+			session->child.status = STATUS_DONE;
+		return true;
+	}
+	return session->command ? child__has_ended(&session->child)
+				: capture__targets_ended(session->capture);
+}
+
+bool session__wait(struct session *session, uint64_t end_ns, struct pollfd *input)
+{
+	uint64_t final_ns = session->duration_ns ? session->start_ns + session->duration_ns : UINT64_MAX;
+	uint64_t now_ns = units__monotonic_ns();
+
+	if (!end_ns || end_ns > final_ns)
+		end_ns = final_ns;
+	if (end_ns != UINT64_MAX)
+		end_ns = capture__end_window_at(session->capture, end_ns);
+	while (now_ns < end_ns) {
+		struct pollfd watched[2] = { { session->signal_fd, POLLIN, 0 } };
+		uint64_t before_ns = now_ns;
+		bool interrupted;
+
+		session->over = is_cut_short(session);
+		if (session->over)
+			return true;
+		if (input)
+			watched[1] = *input;
+		interrupted = !capture__poll(session->capture, end_ns, watched, input ? 2 : 1);
+		if (watched[0].revents)
+			signals__drain();
+		if (input && (watched[1].revents || interrupted))
+			return false;
+		now_ns = units__monotonic_ns();
+		show_progress(session, before_ns, now_ns);
+	}
+	session->over = end_ns >= final_ns || is_cut_short(session);
+	return true;
+}
+
+int session__collect(struct session *session, struct profile **out, struct error *err)
+{
+	/* First the stacks of what still waits, then the end of those who wait. */
+	int status = capture__collect(session->capture, session->over, out, err);
+
+	if (session->over && session->command)
+		child__stop(&session->child);
+	return status;
+}
+
+int session__end(struct session *session, int failure, const struct error *err)
+{
+	struct child *child = &session->child;
+	int status = failure ? message__failure(err) : STATUS_DONE;
+
+	capture__free(take_pointer(session->capture));
+	targets__clear(&session->targets);
+	vec__free(&session->debug_dirs.names);
+	if (!session->command)
+		return status;
+	child__stop(child);
+	if (!child__reap(child))
+		message__line("%s (PID %d) is still running after SIGTERM", session->command[0],
+			      child->pid);
+	if (failure && child->status != STATUS_NOT_FOUND && child->status != STATUS_CANNOT_RUN)
+		return STATUS_OWN_FAILURE;
+	return child->status;
+}

@@ -1,0 +1,14 @@
+/* Ctrl-C and its kin, as something to poll for. */
+#ifndef OFFCPU_FLAME_SIGNALS_H
+#define OFFCPU_FLAME_SIGNALS_H
+
+/*
+ * From now on SIGINT, SIGTERM and SIGHUP are counted, and only the third ends the program.
+ * Returns a descriptor that they and SIGCHLD make readable, or -1.
+ */
+int signals__catch(void);
+
+unsigned int signals__count(void);
+void signals__drain(void); /* makes the descriptor unreadable again */
+
+#endif
