@@ -38,12 +38,12 @@ int ocf_seed(struct bpf_iter__task *context)
 		return 0;
 	if (!control.own_tgid)
 		learn_own_identity();
-	follow = process__consider((__u64)task, 0);
+	follow = process__consider(address_of(task), 0);
 	if (!follow || task->exit_state)
 		return 0;
 	on_cpu = task__is_on_cpu(task);
 	state = task->__state;
-	if (thread__adopt((__u64)task, follow,
+	if (thread__adopt(address_of(task), follow,
 			  on_cpu  ? PART_RUNNING
 			  : state ? PART_BLOCKED
 				  : PART_PREEMPTED,
@@ -79,7 +79,7 @@ int ocf_open_waits(struct bpf_iter__task *context)
 	thread = thread__find(task);
 	if (!thread) {
 		if (process__followed(task) & FOLLOW_OVERFLOWED && !task->exit_state)
-			thread__count_untracked((__u64)task, record.closed_window,
+			thread__count_untracked(address_of(task), record.closed_window,
 						control.cuts_ns[control.window % CUT_SLOTS]);
 		return 0;
 	}

@@ -13,7 +13,7 @@ static __always_inline struct thread_state *meet(struct task_struct *task, __u32
 	__u32 window = window_at(now_ns);
 
 	if (!thread) {
-		if (!thread__adopt((__u64)task, follow, part, now_ns))
+		if (!thread__adopt(address_of(task), follow, part, now_ns))
 			return NULL;
 		thread = thread__lookup(task);
 		if (!thread)
@@ -48,14 +48,14 @@ static __always_inline void switch_out(struct task_struct *task, __u32 follow, _
 
 	if (!thread) {
 		if (state & TASK_DEAD && follow & FOLLOW_OVERFLOWED)
-			thread__count_untracked((__u64)task, window_at(now_ns), now_ns);
+			thread__count_untracked(address_of(task), window_at(now_ns), now_ns);
 		return;
 	}
 	if (settings.wait_stacks)
 		forfeit_resume(thread);
 	thread->part = PART_RUNNING;
 	if (state & TASK_DEAD || follow & FOLLOW_ENDED) {
-		thread__retire((__u64)task, now_ns);
+		thread__retire(address_of(task), now_ns);
 		return;
 	}
 	thread__advance(thread, now_ns);

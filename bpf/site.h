@@ -11,6 +11,7 @@
 struct reader {
 	struct walk *walk;
 	struct task_struct *task;
+	__u64 address; /* of the task */
 };
 
 static __always_inline long read_user(const struct reader *reader, void *to, __u32 size, __u64 from)
@@ -72,14 +73,14 @@ static __always_inline void take_user_stack(struct reader *reader, enum walker w
 
 	bpf_loop(UNWIND_MAX_FRAMES, take_step, reader, 0);
 	if (walk->state != WALK_UNLEARNED && walk->state != WALK_TOO_HARD) {
-		walk__end_user_stack(walk, (__u64)reader->task);
+		walk__end_user_stack(walk, reader->address);
 		return;
 	}
 	read_user(reader, bounds, sizeof(bounds), walk->copy.registers[REGISTER_GOROUTINE]);
 	if (!walk__plan_copy(walk, walker, bounds[0], bounds[1]))
 		return;
 	bpf_loop(walk->copy.page_count, copy_page, reader, 0);
-	walk__end_copy(walk, (__u64)reader->task);
+	walk__end_copy(walk, reader->address);
 }
 
 /* Valid until the same walker runs again on this CPU. */
@@ -92,8 +93,8 @@ static __always_inline struct site *site__take(void *context, struct task_struct
 
 	if (!walk)
 		return NULL;
-	reader = (struct reader){ walk, task };
-	if (walk__begin(walk, (__u64)task, (__u64)bpf_task_pt_regs(task), window))
+	reader = (struct reader){ walk, task, address_of(task) };
+	if (walk__begin(walk, reader.address, address_of((void *)bpf_task_pt_regs(task)), window))
 		take_user_stack(&reader, walker);
 #ifdef READS_OTHER_TASKS
 	walk__end_kernel_stack(walk, bpf_get_task_stack(task, walk->frames, room, 0));

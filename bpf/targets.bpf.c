@@ -140,11 +140,11 @@ SEC("tp_btf/sched_wakeup_new")
 int BPF_PROG(ocf_new_task, struct task_struct *task)
 {
 	__u32 follow = task->pid == task->tgid
-			       ? process__consider((__u64)task, bpf_get_current_task())
+			       ? process__consider(address_of(task), bpf_get_current_task())
 			       : process__followed(task);
 
 	if (follow)
-		thread__adopt((__u64)task, follow, PART_RUN_QUEUE, bpf_ktime_get_ns());
+		thread__adopt(address_of(task), follow, PART_RUN_QUEUE, bpf_ktime_get_ns());
 	return 0;
 }
 
@@ -158,11 +158,11 @@ int BPF_PROG(ocf_exec, struct task_struct *task)
 	if (!before && !follow)
 		return 0;
 	now_ns = bpf_ktime_get_ns();
-	thread__retire((__u64)task, now_ns);
+	thread__retire(address_of(task), now_ns);
 	follow |= before & FOLLOW_FROM_EXEC ? FOLLOW_TREE : 0;
-	follow = process__update((__u64)task, FOLLOW_NAME | FOLLOW_FROM_EXEC, follow);
-	if (thread__adopt((__u64)task, follow & ~FOLLOW_OVERFLOWED, PART_RUNNING, now_ns))
-		announce(task);
+	follow = process__update(address_of(task), FOLLOW_NAME | FOLLOW_FROM_EXEC, follow);
+	if (thread__adopt(address_of(task), follow & ~FOLLOW_OVERFLOWED, PART_RUNNING, now_ns))
+		announce((void *)address_of(task));
 	return 0;
 }
 
@@ -175,10 +175,10 @@ int BPF_PROG(ocf_rename, struct task_struct *task, const char *comm)
 	if (BPF_CORE_READ_BITFIELD(task, in_execve))
 		return 0;
 	if (leads && match_name(comm)) {
-		__u32 follow = process__update((__u64)task, 0, FOLLOW_NAME);
+		__u32 follow = process__update(address_of(task), 0, FOLLOW_NAME);
 
 		if (task == bpf_get_current_task_btf())
-			thread__adopt((__u64)task, follow, PART_RUNNING, bpf_ktime_get_ns());
+			thread__adopt(address_of(task), follow, PART_RUNNING, bpf_ktime_get_ns());
 	}
 	thread = thread__find(task);
 	if (!thread)
@@ -192,9 +192,9 @@ int BPF_PROG(ocf_rename, struct task_struct *task, const char *comm)
 SEC("tp_btf/cgroup_attach_task")
 int BPF_PROG(ocf_cgroup_move, struct cgroup *to, const char *path, struct task_struct *task)
 {
-	__u32 follow = process__update((__u64)task, FOLLOW_CGROUP, match_cgroup(task));
+	__u32 follow = process__update(address_of(task), FOLLOW_CGROUP, match_cgroup(task));
 
 	if (task == bpf_get_current_task_btf())
-		thread__adopt((__u64)task, follow, PART_RUNNING, bpf_ktime_get_ns());
+		thread__adopt(address_of(task), follow, PART_RUNNING, bpf_ktime_get_ns());
 	return 0;
 }

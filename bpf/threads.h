@@ -54,6 +54,13 @@ static __always_inline struct thread_state *thread__find(struct task_struct *tas
  * Global functions are verified once per program, not once per call, but older kernels let
  * them take no kernel pointers. So they take a task's address and read through helpers.
  */
+static __always_inline __u64 address_of(const void *pointer)
+{
+	__u64 address;
+
+	bpf_probe_read_kernel(&address, sizeof(address), &pointer);
+	return address;
+}
 
 /* The number that our PID namespace has for a task, or 0. */
 __u32 task__visible_pid(__u64 task);

@@ -180,21 +180,23 @@ static void do_housework(struct capture *capture, uint64_t now_ns)
 	capture->housework_ns = now_ns;
 }
 
-static void sleep_until(struct capture *capture, uint64_t wake_ns, struct pollfd *watched,
+static bool sleep_until(struct capture *capture, uint64_t wake_ns, struct pollfd *watched,
 			size_t watched_count)
 {
 	struct pollfd all[CAPTURE_MAX_WATCHED + 1] = { { capture->epoll_fd, POLLIN, 0 } };
 	uint64_t now_ns = units__monotonic_ns(), sleep_ns = wake_ns > now_ns ? wake_ns - now_ns : 0;
 	struct timespec timeout = { (time_t)(sleep_ns / NS_PER_S), (long)(sleep_ns % NS_PER_S) };
 	struct epoll_event events[16];
+	int ready;
 
 	for (size_t i = 0; i < watched_count; i++)
 		all[i + 1] = (struct pollfd){ watched[i].fd, watched[i].events, 0 };
-	ppoll(all, watched_count + 1, &timeout, NULL);
+	ready = ppoll(all, watched_count + 1, &timeout, NULL);
 	for (size_t i = 0; i < watched_count; i++)
 		watched[i].revents = all[i + 1].revents;
 	if (all[0].revents)
 		epoll_wait(capture->epoll_fd, events, ARRAY_SIZE(events), 0);
+	return ready >= 0;
 }
 
 /* Every hook reads this cache line, so it is written only when it must change. */
@@ -204,15 +206,16 @@ static void set_asleep(struct capture *capture, bool asleep)
 		capture->tracer.control->reader_asleep = asleep;
 }
 
-void capture__poll(struct capture *capture, uint64_t until_ns, struct pollfd *watched,
+bool capture__poll(struct capture *capture, uint64_t until_ns, struct pollfd *watched,
 		   size_t watched_count)
 {
 	uint64_t now_ns = units__monotonic_ns();
 	bool busy = now_ns < capture->busy_until_ns || capture->empty_looks;
 	uint64_t tick_ns = now_ns + (busy ? BUSY_TICK_NS : IDLE_TICK_NS);
+	bool slept;
 
 	set_asleep(capture, !busy);
-	sleep_until(capture, tick_ns < until_ns ? tick_ns : until_ns, watched, watched_count);
+	slept = sleep_until(capture, tick_ns < until_ns ? tick_ns : until_ns, watched, watched_count);
 	now_ns = units__monotonic_ns();
 	/* Woken early: there is something to learn, and more is coming than is worth a wake-up each. */
 	if (!busy && now_ns < tick_ns && now_ns < until_ns) {
@@ -228,6 +231,7 @@ void capture__poll(struct capture *capture, uint64_t until_ns, struct pollfd *wa
 	if (targets__can_end(capture->opts.targets) && !capture->opts.targets->command_tgid)
 		capture->empty_looks =
 			gatherer__has_threads(capture->gatherer) ? 0 : capture->empty_looks + 1;
+	return slept;
 }
 
 bool capture__targets_ended(const struct capture *capture)

@@ -63,9 +63,9 @@ uint64_t capture__end_window_at(struct capture *capture, uint64_t end_ns);
 
 /*
  * Does the recording's housework and sleeps a little: not beyond until_ns, nor once one of the
- * `watched` descriptors is ready. Call it in a loop.
+ * `watched` descriptors is ready. Call it in a loop. False if a signal interrupted the sleep.
  */
-void capture__poll(struct capture *capture, uint64_t until_ns, struct pollfd *watched,
+bool capture__poll(struct capture *capture, uint64_t until_ns, struct pollfd *watched,
 		   size_t watched_count);
 
 bool capture__targets_ended(const struct capture *capture);

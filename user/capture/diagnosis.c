@@ -48,7 +48,7 @@ int diagnosis__explain(const char *step, int status, struct error *err)
 	const char *cure = "this kernel may lack a feature (6.1 and later are supported); "
 			   "--verbose shows the details";
 
-	if (status == -EPERM || status == -EACCES)
+	if (status == -EPERM || (status == -EACCES && !strstr(step, "BPF")))
 		cure = "a user namespace, seccomp filter, security module or lockdown may forbid "
 		       "it; run on the host as root, or in a container started with --privileged";
 	else if (status == -EMFILE || status == -ENFILE)

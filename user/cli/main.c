@@ -33,5 +33,5 @@ int main(int argc, char **argv)
 		if (strcmp(argv[1], command->name) == 0)
 			return command->run(argc - 1, argv + 1);
 	}
-	message__usage_exit("no such command; see 'offcpu-flame --help'");
+	return record__main(argc, argv);
 }

@@ -208,6 +208,13 @@ bool session__wait(struct session *session, uint64_t end_ns, struct pollfd *inpu
 	return true;
 }
 
+uint64_t session__next_interval_ns(const struct session *session, uint64_t interval_ns)
+{
+	uint64_t elapsed_ns = units__monotonic_ns() - session->start_ns;
+
+	return interval_ns ? session->start_ns + (elapsed_ns / interval_ns + 1) * interval_ns : 0;
+}
+
 int session__collect(struct session *session, struct profile **out, struct error *err)
 {
 	/* First the stacks of what still waits, then the end of those who wait. */

@@ -41,6 +41,9 @@ int session__start(struct session *session, const char *what, struct error *err)
  */
 bool session__wait(struct session *session, uint64_t end_ns, struct pollfd *input);
 
+/* The next multiple of interval_ns since the start that lies ahead; 0 for an interval of 0. */
+uint64_t session__next_interval_ns(const struct session *session, uint64_t interval_ns);
+
 /* The profile of the time since the previous one. It is the last if session->over is set. */
 int session__collect(struct session *session, struct profile **out, struct error *err);
 
