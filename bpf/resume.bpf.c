@@ -59,8 +59,8 @@ static __always_inline int on_resume(void *context)
 
 		ring__send(&record, sizeof(record), false);
 	}
-	key = (struct count_key){ resume->serial, *site, resume->waker, resume->window,
-				  PART_BLOCKED,	  0 };
+	key = (struct count_key){ resume->serial, *site,	resume->waker,
+				  resume->window, PART_BLOCKED, 0 };
 	pick__count(&resume->blocked, &key);
 	key.waker = 0;
 	key.part = resume->runnable_part;

@@ -60,8 +60,9 @@ static __always_inline __u64 hash_mix(__u64 hash, __u64 value)
 /* The reader comes by on a timer: waking it for every record would cause more switches. */
 static __always_inline bool ring__send(void *record, __u64 size, bool urgent)
 {
-	bool wake = control.reader_asleep &&
-		    (urgent || bpf_ringbuf_query(&ring, BPF_RB_AVAIL_DATA) > settings.ring_bytes / 8);
+	bool wake =
+		control.reader_asleep &&
+		(urgent || bpf_ringbuf_query(&ring, BPF_RB_AVAIL_DATA) > settings.ring_bytes / 8);
 
 	if (!bpf_ringbuf_output(&ring, record, size, wake ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP))
 		return true;
