@@ -215,9 +215,11 @@ bool capture__poll(struct capture *capture, uint64_t until_ns, struct pollfd *wa
 	bool slept;
 
 	set_asleep(capture, !busy);
-	slept = sleep_until(capture, tick_ns < until_ns ? tick_ns : until_ns, watched, watched_count);
+	slept = sleep_until(capture, tick_ns < until_ns ? tick_ns : until_ns, watched,
+			    watched_count);
 	now_ns = units__monotonic_ns();
-	/* Woken early: there is something to learn, and more is coming than is worth a wake-up each. */
+	/* Woken early: there is something to learn, and more is coming than is worth a wake-up
+	 * each. */
 	if (!busy && now_ns < tick_ns && now_ns < until_ns) {
 		set_asleep(capture, false);
 		capture->busy_until_ns = now_ns + BUSY_TICK_NS;

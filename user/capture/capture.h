@@ -31,13 +31,14 @@ struct wait_filter {
 };
 
 struct capture_opts {
-	const struct targets *targets; /* must outlive the capture, as must the symbolizer's lists */
+	const struct targets
+		*targets; /* must outlive the capture, as must the symbolizer's lists */
 	enum profile_mode mode;
 	bool no_stacks; /* only the threads' accounts */
 	bool wakers;
 	bool exact;
-	double budget_percent; /* 0: 1% */
-	uint64_t sample_hz;    /* 0: 999, or 99 for the whole machine */
+	double budget_percent;		  /* 0: 1% */
+	uint64_t sample_hz;		  /* 0: 999, or 99 for the whole machine */
 	uint64_t max_threads, max_stacks; /* 0: sized for this machine */
 	struct wait_filter filter;
 	struct symbolizer_opts symbols;

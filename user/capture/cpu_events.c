@@ -40,7 +40,8 @@ static int open_sampler(const struct tracer *tracer, unsigned int cpu)
 
 	if (fd < 0)
 		return fd;
-	if (ioctl(fd, PERF_EVENT_IOC_SET_BPF, bpf_program__fd(tracer->skeleton->progs.ocf_sample)) ||
+	if (ioctl(fd, PERF_EVENT_IOC_SET_BPF,
+		  bpf_program__fd(tracer->skeleton->progs.ocf_sample)) ||
 	    ioctl(fd, PERF_EVENT_IOC_ENABLE, 0))
 		return -errno;
 	return take_fd(&fd);

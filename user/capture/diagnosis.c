@@ -27,7 +27,8 @@ int diagnosis__check(struct error *err)
 		return error__set(err, EPERM,
 				  "recording needs root; run it with sudo, or in a container "
 				  "started with --privileged");
-	if (readlink("/proc/self", text, sizeof(text) - 1) <= 0 || strtol(text, NULL, 10) != getpid())
+	if (readlink("/proc/self", text, sizeof(text) - 1) <= 0 ||
+	    strtol(text, NULL, 10) != getpid())
 		return error__set(err, ENOENT,
 				  "/proc does not show this PID namespace; mount it with "
 				  "'mount -t proc proc /proc'");

@@ -1,4 +1,5 @@
-/* What the functions on a kernel stack say: why it waits, whether an interrupt runs, what is ours. */
+/* What the functions on a kernel stack say: why it waits, whether an interrupt runs, what is ours.
+ */
 #ifndef OFFCPU_FLAME_KERNEL_FRAMES_H
 #define OFFCPU_FLAME_KERNEL_FRAMES_H
 

@@ -23,9 +23,12 @@ static void add_untracked(const struct losses *losses, struct profile *profile)
 void losses__report(const struct losses *losses, struct profile *profile)
 {
 	static const char *const names[COUNTER_COUNT] = {
-		[COUNTER_NEW_COUNTS] = "map entries",	   [COUNTER_SAMPLES] = "samples",
-		[COUNTER_SAMPLE_COPIES] = "sample copies", [COUNTER_RING_FULL] = "ring full",
-		[COUNTER_COUNTS_FULL] = "map full",	   [COUNTER_RESUME_MISSED] = "resumes missed",
+		[COUNTER_NEW_COUNTS] = "map entries",
+		[COUNTER_SAMPLES] = "samples",
+		[COUNTER_SAMPLE_COPIES] = "sample copies",
+		[COUNTER_RING_FULL] = "ring full",
+		[COUNTER_COUNTS_FULL] = "map full",
+		[COUNTER_RESUME_MISSED] = "resumes missed",
 		[COUNTER_UNTRACKED_NS] = "untracked ns",
 	};
 	const __u64 *counts = losses->counters.values;
@@ -42,23 +45,26 @@ void losses__report(const struct losses *losses, struct profile *profile)
 				  "full; raise --max-stacks",
 				  counts[COUNTER_COUNTS_FULL], losses->max_stacks);
 	if (counts[COUNTER_RING_FULL])
-		profile__add_note(profile,
-				  "%llu stacks are under [no stack]: they came faster than "
-				  "offcpu-flame was let read them; run it with 'nice -n -20', or take "
-				  "fewer (no --exact, a lower -F)",
-				  counts[COUNTER_RING_FULL]);
+		profile__add_note(
+			profile,
+			"%llu stacks are under [no stack]: they came faster than "
+			"offcpu-flame was let read them; run it with 'nice -n -20', or take "
+			"fewer (no --exact, a lower -F)",
+			counts[COUNTER_RING_FULL]);
 	if (counts[COUNTER_RESUME_MISSED])
 		profile__add_note(profile,
 				  "%llu stacks are under [no stack]: the kernel skipped our kprobe "
 				  "during another BPF call; kernels from 6.16 on need no kprobe",
 				  counts[COUNTER_RESUME_MISSED]);
 	if (losses->sideband_overflowed && losses->revived_cpu < 0)
-		profile__add_note(profile,
-				  "some records of new processes were lost, so stacks of short-lived "
-				  "ones may be [truncated]; run offcpu-flame with 'nice -n -20'");
+		profile__add_note(
+			profile,
+			"some records of new processes were lost, so stacks of short-lived "
+			"ones may be [truncated]; run offcpu-flame with 'nice -n -20'");
 	if (losses->revived_cpu >= 0)
-		profile__add_note(profile,
-				  "CPU %d came online during the recording and went unsampled for up "
-				  "to 2 s; the time of its threads is complete",
-				  losses->revived_cpu);
+		profile__add_note(
+			profile,
+			"CPU %d came online during the recording and went unsampled for up "
+			"to 2 s; the time of its threads is complete",
+			losses->revived_cpu);
 }

@@ -104,8 +104,8 @@ static void read_kernel_stack(const struct namer *namer, uint32_t number, struct
 	out->frames = (struct kernel_frames){ out->names, namer->kallsyms ? depth : 0 };
 	out->whole = raw->ending != ENDING_TRUNCATED;
 	for (size_t i = 0; i < out->frames.depth; i++) {
-		const char *name = kallsyms__find(namer->kallsyms, raw->frames[i] - !exact,
-						  &out->modules[i]);
+		const char *name =
+			kallsyms__find(namer->kallsyms, raw->frames[i] - !exact, &out->modules[i]);
 
 		out->names[i] = name ? name : "";
 		if (!name)
@@ -118,7 +118,8 @@ static uint32_t add_kernel_frame(struct namer *namer, const char *name, const ch
 {
 	struct profile *profile = namer->with.profile;
 	struct frame frame = { .name = profile__add_string(profile, *name ? name : "[kernel]"),
-			       .module = profile__add_string(profile, *module ? module : "[kernel]"),
+			       .module =
+				       profile__add_string(profile, *module ? module : "[kernel]"),
 			       .kind = FRAME_KERNEL };
 
 	if (!*name)

@@ -112,8 +112,9 @@ static void measure(const struct fitting *fitting)
 			struct fit *fit = &fitting->threads[i].parts[part];
 
 			fit->unplaced_weight += raw->account.lost_ns[part];
-			fit->unplaced_ns = span_ns(fit->measured_ns + raw->account.left_out_ns[part],
-						   raw->account.time_ns[part]);
+			fit->unplaced_ns =
+				span_ns(fit->measured_ns + raw->account.left_out_ns[part],
+					raw->account.time_ns[part]);
 		}
 	}
 }

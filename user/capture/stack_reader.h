@@ -1,4 +1,5 @@
-/* Turns the kernel's stack records into a window's stacks, finishing the walks that it could not. */
+/* Turns the kernel's stack records into a window's stacks, finishing the walks that it could not.
+ */
 #ifndef OFFCPU_FLAME_STACK_READER_H
 #define OFFCPU_FLAME_STACK_READER_H
 

@@ -1,4 +1,5 @@
-/* Loads unwind rules into the kernel, a chunk of a file at a time, as stacks turn out to need them. */
+/* Loads unwind rules into the kernel, a chunk of a file at a time, as stacks turn out to need them.
+ */
 #ifndef OFFCPU_FLAME_TEACHER_H
 #define OFFCPU_FLAME_TEACHER_H
 

@@ -116,8 +116,8 @@ static void choose_programs(struct tracer *tracer)
 {
 	const struct settings *settings = tracer->settings;
 	__typeof__(tracer->skeleton->progs) *all = &tracer->skeleton->progs;
-	struct bpf_program *always[] = { all->ocf_switch, all->ocf_wakeup, all->ocf_new_task,
-					 all->ocf_exec,	  all->ocf_rename, all->ocf_seed,
+	struct bpf_program *always[] = { all->ocf_switch,    all->ocf_wakeup, all->ocf_new_task,
+					 all->ocf_exec,	     all->ocf_rename, all->ocf_seed,
 					 all->ocf_open_waits };
 	struct bpf_program *program;
 
@@ -240,23 +240,26 @@ int tracer__attach(struct tracer *tracer, struct error *err)
 	struct bpf_program *program, *kprobe = tracer->skeleton->progs.ocf_resume_kp;
 	struct bpf_link *link;
 
-	bpf_object__for_each_program(program, tracer->skeleton->obj) {
+	bpf_object__for_each_program(program, tracer->skeleton->obj)
+	{
 		if (!bpf_program__autoload(program) ||
 		    bpf_program__expected_attach_type(program) != BPF_TRACE_RAW_TP)
 			continue;
 		link = bpf_program__attach(program);
 		if (!link)
-			return diagnosis__explain("attach to the kernel's tracepoints", -errno, err);
+			return diagnosis__explain("attach to the kernel's tracepoints", -errno,
+						  err);
 		vec__push(&tracer->links, link);
 	}
 	if (!bpf_program__autoload(kprobe))
 		return 0;
 	link = attach_resume_kprobe(kprobe);
 	if (!link)
-		return error__set(err, ENOTSUP,
-				  "this kernel has neither the sched_exit_tp tracepoint nor a kprobe "
-				  "on finish_task_switch; use 6.16 or later or CONFIG_KPROBES=y, or "
-				  "record with --on-cpu");
+		return error__set(
+			err, ENOTSUP,
+			"this kernel has neither the sched_exit_tp tracepoint nor a kprobe "
+			"on finish_task_switch; use 6.16 or later or CONFIG_KPROBES=y, or "
+			"record with --on-cpu");
 	vec__push(&tracer->links, link);
 	return 0;
 }

@@ -39,12 +39,14 @@ static struct frame_key key_of(const struct raw_stack *stack, size_t index)
 {
 	uint64_t frame = stack->frames[index];
 
-	return (struct frame_key){ frame >> FRAME_OFFSET_BITS == MODULE_JIT ? stack->jit : 0, frame };
+	return (struct frame_key){ frame >> FRAME_OFFSET_BITS == MODULE_JIT ? stack->jit : 0,
+				   frame };
 }
 
 static struct culprit_key owner_of(struct frame_key key)
 {
-	return (struct culprit_key){ (uint32_t)(key.frame >> FRAME_OFFSET_BITS), (uint32_t)key.jit };
+	return (struct culprit_key){ (uint32_t)(key.frame >> FRAME_OFFSET_BITS),
+				     (uint32_t)key.jit };
 }
 
 static struct culprit *culprit_of(struct user_names *names, struct frame_key frame)
@@ -294,7 +296,8 @@ static void add_note(struct user_names *names, const struct culprit *culprit, bo
 	}
 	profile__add_note(
 		names->with.profile, "%s of the time has %s in %s: %s",
-		units__percent(on_cuts ? culprit->cut_ns : culprit->unnamed_ns, names->total_ns).text,
+		units__percent(on_cuts ? culprit->cut_ns : culprit->unnamed_ns, names->total_ns)
+			.text,
 		on_cuts ? "a stack that is cut" : "frames without a name", path,
 		on_cuts ? advice_on_cut(names, culprit) : culprit->advice);
 }
@@ -326,10 +329,11 @@ static void note_worst(struct user_names *names, bool on_cuts)
 void user_names__add_notes(struct user_names *names)
 {
 	if (names->in_32_bit_ns)
-		profile__add_note(names->with.profile,
-				  "%s of the time is in 32-bit processes, whose user stacks are not "
-				  "unwound; use a 64-bit build",
-				  units__percent(names->in_32_bit_ns, names->total_ns).text);
+		profile__add_note(
+			names->with.profile,
+			"%s of the time is in 32-bit processes, whose user stacks are not "
+			"unwound; use a 64-bit build",
+			units__percent(names->in_32_bit_ns, names->total_ns).text);
 	if (names->too_deep_ns)
 		profile__add_note(names->with.profile,
 				  "%s of the time has a stack of over %d frames, of which the "

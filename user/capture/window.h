@@ -21,8 +21,8 @@ enum raw_ending {
 };
 
 struct raw_stack {
-	uint32_t ending; /* enum raw_ending */
-	uint32_t jit;	 /* see spaces__jit_number; 0 without generated code */
+	uint32_t ending;   /* enum raw_ending */
+	uint32_t jit;	   /* see spaces__jit_number; 0 without generated code */
 	uint64_t frames[]; /* leaf first: kernel addresses, or user frames as in abi.h */
 };
 

@@ -214,8 +214,8 @@ int modules__hold_root(struct modules *modules, uint32_t tid)
 
 	snprintf(path, sizeof(path), "/proc/%u/root", tid);
 	fd = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
-	if (fd < 0 || statx(fd, "", AT_EMPTY_PATH | AT_STATX_DONT_SYNC, STATX_INO | STATX_MNT_ID,
-			    &status))
+	if (fd < 0 ||
+	    statx(fd, "", AT_EMPTY_PATH | AT_STATX_DONT_SYNC, STATX_INO | STATX_MNT_ID, &status))
 		return -1;
 	identity = (struct root_identity){ status.stx_mnt_id, status.stx_ino };
 	root = table__find(&modules->roots, &identity);

@@ -15,8 +15,8 @@ struct module {
 
 /* Where to look for a mapped file. */
 struct mapper {
-	uint32_t tid; /* a live thread of the process, or 0 */
-	int root_fd;  /* its root directory, or the best guess; may be -1 */
+	uint32_t tid;	    /* a live thread of the process, or 0 */
+	int root_fd;	    /* its root directory, or the best guess; may be -1 */
 	uint64_t mapped_ns; /* 0 if before we started */
 };
 

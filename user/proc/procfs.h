@@ -6,7 +6,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* Reads the start of a file as a string without its last newline. False, with errno, if it cannot. */
+/* Reads the start of a file as a string without its last newline. False, with errno, if it cannot.
+ */
 bool procfs__read(char *text, size_t size, const char *path_format, ...)
 	__attribute__((format(printf, 3, 4)));
 
