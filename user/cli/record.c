@@ -109,9 +109,10 @@ static void read_seconds(const struct command_line *line, struct session *sessio
 		return;
 	for (size_t i = 0; i < line->operand_count; i++) {
 		if (!units__parse_duration(line->operands[i], &ns))
-			message__usage_exit("'%s' is neither a duration nor one of our commands; to "
-					    "record a program, write it after '--'",
-					    line->operands[i]);
+			message__usage_exit(
+				"'%s' is neither a duration nor one of our commands; to "
+				"record a program, write it after '--'",
+				line->operands[i]);
 	}
 	target_options__refuse_stray_pid(&session->targets, line->operands[0]);
 	if (line->operand_count > 1 || session->duration_ns)
@@ -144,11 +145,13 @@ static const char *why_empty(const struct profile *profile, const struct session
 	if (!overview__of(profile).thread_count)
 		return targets__can_end(&session->targets)
 			       ? "the target ended before the recording began; start it after '--'"
-			       : "no process matched; check the name or cgroup with 'ps -eo comm,cgroup'";
+			       : "no process matched; check the name or cgroup with 'ps -eo "
+				 "comm,cgroup'";
 	if (filters_waits(&session->capture_opts.filter))
 		return "no wait passed -m, -M or --state; loosen them";
 	if (profile->mode == PROFILE_ON_CPU)
-		return "no sample found the target on a CPU; record without --on-cpu to see where it "
+		return "no sample found the target on a CPU; record without --on-cpu to see where "
+		       "it "
 		       "waits, or raise -F";
 	return "the target never left the CPU; use --on-cpu to see where it computes";
 }
@@ -193,7 +196,8 @@ static int record(const struct record_settings *settings, struct session *sessio
 	while (!status && !session->over) {
 		__cleanup(profile__free_at) struct profile *profile = NULL;
 
-		session__wait(session, session__next_interval_ns(session, settings->every_ns), NULL);
+		session__wait(session, session__next_interval_ns(session, settings->every_ns),
+			      NULL);
 		status = session__collect(session, &profile, err);
 		status = status ? status : report(profile, session, output, err);
 	}
@@ -206,18 +210,22 @@ int record__main(int argc, char **argv)
 	struct record_settings settings = { 0 };
 	struct session session = { 0 };
 	const struct option_group groups[] = {
-		session__target_options(&session), { "What to record", record_specs, &settings },
-		session__run_options(&session),	   session__stack_options(&session),
-		session__name_options(&session),   output__file_options(output),
-		output__filter_options(output),	   output__graph_options(output),
+		session__target_options(&session),
+		{ "What to record", record_specs, &settings },
+		session__run_options(&session),
+		session__stack_options(&session),
+		session__name_options(&session),
+		output__file_options(output),
+		output__filter_options(output),
+		output__graph_options(output),
 		{ NULL },
 	};
 	struct command_line line = { "", usage, examples, groups, .takes_command = true };
 	struct error err;
 
 	if (argc == 1) {
-		fprintf(stderr, "%s\nExamples:\n%s\n'offcpu-flame --help' lists the options.\n", usage,
-			examples);
+		fprintf(stderr, "%s\nExamples:\n%s\n'offcpu-flame --help' lists the options.\n",
+			usage, examples);
 		return STATUS_USAGE;
 	}
 	refuse_bcc_spelling(argc, argv);

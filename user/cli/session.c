@@ -32,7 +32,8 @@ struct option_group session__run_options(struct session *session)
 static int option__budget(void *field, const char *value, struct error *err)
 {
 	if (option__decimal(field, value, err) || *(double *)field <= 0 || *(double *)field > 100)
-		return error__set(err, EINVAL, "give a percentage above 0 and up to 100, such as 2");
+		return error__set(err, EINVAL,
+				  "give a percentage above 0 and up to 100, such as 2");
 	return 0;
 }
 
@@ -60,7 +61,8 @@ static int option__directory(void *field, const char *value, struct error *err)
 	struct stat status;
 
 	if (stat(value, &status) || !S_ISDIR(status.st_mode))
-		return error__set(err, ENOTDIR, "no such directory; give one that holds debug files");
+		return error__set(err, ENOTDIR,
+				  "no such directory; give one that holds debug files");
 	return option__name(field, value, err);
 }
 
@@ -126,7 +128,8 @@ static void announce(const struct session *session, const char *what)
 		end = memory__format("until %s ends", session->command[0]);
 	else
 		end = memory__string("until Ctrl-C");
-	message__line("Recording %s of %s%s %s", what, capture__target(session->capture), rate, end);
+	message__line("Recording %s of %s%s %s", what, capture__target(session->capture), rate,
+		      end);
 }
 
 int session__start(struct session *session, const char *what, struct error *err)
@@ -179,7 +182,8 @@ static bool is_cut_short(struct session *session)
 
 bool session__wait(struct session *session, uint64_t end_ns, struct pollfd *input)
 {
-	uint64_t final_ns = session->duration_ns ? session->start_ns + session->duration_ns : UINT64_MAX;
+	uint64_t final_ns =
+		session->duration_ns ? session->start_ns + session->duration_ns : UINT64_MAX;
 	uint64_t now_ns = units__monotonic_ns();
 
 	if (!end_ns || end_ns > final_ns)

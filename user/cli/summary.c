@@ -36,7 +36,8 @@ static void print_account(const char *name, uint64_t ns, const struct overview *
 
 void summary__print_accounts(const struct profile *profile)
 {
-	const uint64_t *left_out_ns = profile__find_metric(profile, "recorder", "left out ns", "value");
+	const uint64_t *left_out_ns =
+		profile__find_metric(profile, "recorder", "left out ns", "value");
 	struct overview overview = overview__of(profile);
 
 	message__line("In %s, %zu thread%s spent %s:", units__duration(profile->duration_ns).text,

@@ -25,9 +25,10 @@ static int option__ids(void *field, const char *value, struct error *err)
 
 	value += strspn(value, SEPARATORS);
 	if (!*value)
-		return error__set(err, EINVAL,
-				  "the list is empty; if it came from pidof, check that the program "
-				  "is running");
+		return error__set(
+			err, EINVAL,
+			"the list is empty; if it came from pidof, check that the program "
+			"is running");
 	while (*value) {
 		uint32_t id;
 		size_t length = read_id(value, &id);

@@ -157,7 +157,8 @@ struct ranking ranking__of(const struct profile *profile, enum ranking_kind kind
 		fflush(out);
 		number = interner__put(&ranking.texts, text, (size_t)ftell(out));
 		if (number == ranking.places.count)
-			vec__push(&ranking.places, { interner__at(&ranking.texts, number)->bytes, 0 });
+			vec__push(&ranking.places,
+				  { interner__at(&ranking.texts, number)->bytes, 0 });
 		ranking.places.items[number].ns += sample->value;
 		ranking.total_ns += sample->value;
 	}

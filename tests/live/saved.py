@@ -1,0 +1,58 @@
+"""Reads the figures of a saved profile straight from the wire format, as a second opinion."""
+import gzip
+from collections import defaultdict
+from types import SimpleNamespace
+
+THREAD_FIELDS = ("tgid", "tid", "process_name", "name", "running_ns", "runnable_ns", "blocked_ns",
+                 "iowait_ns", "throttled_ns", "switches")
+
+
+def varint(data, at):
+    value = shift = 0
+    while True:
+        value |= (data[at] & 0x7f) << shift
+        at, shift = at + 1, shift + 7
+        if data[at - 1] < 0x80:
+            return value, at
+
+
+def fields(data):
+    found, at = defaultdict(list), 0
+    while at < len(data):
+        tag, at = varint(data, at)
+        value, at = varint(data, at)
+        if tag & 7 == 2:
+            value, at = data[at:at + value], at + value
+        found[tag >> 3].append(value)
+    return found
+
+
+def number(message, field):
+    return message[field][0] if message[field] else 0
+
+
+class Saved:
+    def __init__(self, path):
+        profile = fields(gzip.decompress(path.read_bytes()))
+        strings = [text.decode() for text in profile[6]]
+        recording = fields(profile[1001][0])
+        self.start_ns, self.duration_ns = number(profile, 9), number(profile, 10)
+        self.threads, self.metrics = [], {}
+        for message in map(fields, recording[10]):
+            thread = SimpleNamespace(**{name: number(message, field)
+                                        for field, name in enumerate(THREAD_FIELDS, 1)})
+            thread.name, thread.process_name = strings[thread.name], strings[thread.process_name]
+            thread.total_ns = thread.running_ns + thread.runnable_ns + thread.blocked_ns
+            if thread.total_ns:
+                self.threads.append(thread)
+        for message in map(fields, recording[11]):
+            key = tuple(strings[number(message, field)] for field in (1, 2, 3))
+            self.metrics[key] = number(message, 4)
+
+    def thread(self, name):
+        (found,) = (thread for thread in self.threads if thread.name == name)
+        return found
+
+    def counter(self, name):
+        """One of the recorder's own: "samples", "sample copies", "ring full", "map full"."""
+        return self.metrics.get(("recorder", name, "value"), 0)
