@@ -29,7 +29,8 @@ install_package() {
 		echo "offcpu-flame is up to date"
 	else
 		as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --reinstall \
-			--no-install-recommends --allow-downgrades -o DPkg::Lock::Timeout=600 "$deb"
+			--no-install-recommends --allow-downgrades -o DPkg::Lock::Timeout=600 \
+			-o Dpkg::Use-Pty=0 "$deb"
 	fi
 }
 
