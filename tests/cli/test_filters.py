@@ -20,7 +20,7 @@ def fold(*args, text=WALL):
 
 def test_our_own_lines_come_back_unchanged():
     assert fold() == WALL
-    assert fold(text=fold("--delimited")) == fold("--delimited", text=fold("--delimited"))
+    assert fold("--delimited", text=fold("--delimited")) == fold("--delimited")
 
 
 @pytest.mark.parametrize("args, total", [
@@ -44,8 +44,9 @@ def test_user_only_keeps_reasons_and_markers():
 
 
 def test_kernel_only():
-    assert fold("-K") == ("app 4000\napp;[no stack];[other] 1\napp;[run queue] 50000\n"
-                          "app;do_poll_[k];[poll] 20\napp;futex_[k];[lock];--;wake_[k];holder 300\n")
+    assert fold("-K") == (
+        "app 4000\napp;[no stack];[other] 1\napp;[run queue] 50000\n"
+        "app;do_poll_[k];[poll] 20\napp;futex_[k];[lock];--;wake_[k];holder 300\n")
 
 
 def test_delimiter_stands_on_both_sides_and_is_understood():

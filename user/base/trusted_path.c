@@ -132,6 +132,7 @@ int trusted_path__locate(int base, const char *path, struct path_end *end, struc
 	__autofree char *rest = memory__string(path);
 	int failed;
 
+	end->name[0] = '\0';
 	end->directory = openat(base, *path == '/' ? "/" : ".", O_PATH | O_DIRECTORY | O_CLOEXEC);
 	if (end->directory < 0)
 		return from_errno(err, errno);

@@ -4,6 +4,7 @@
 
 #include "formats/source.h"
 
+#include <ctype.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -42,7 +43,7 @@ static inline bool is_digit(char c)
 
 static inline bool is_hex_digit(char c)
 {
-	return is_digit(c) || ((c | 0x20) >= 'a' && (c | 0x20) <= 'f');
+	return isxdigit((unsigned char)c); /* a table: comparisons mispredict on every address */
 }
 
 #endif

@@ -2,6 +2,7 @@
 
 #include "profile/weight.h"
 
+#include <assert.h>
 #include <string.h>
 
 struct tally {
@@ -46,6 +47,7 @@ static void count_sample(struct tally *tally, const struct sample *sample, uint6
 	int self_rank = 0;
 
 	name_new_boxes(tally);
+	assert(tally->box_functions.items); /* a path is never empty */
 	for (size_t i = 0; i < path.depth; i++) {
 		const struct box *box = paths__box(tally->paths, path.frames[i]);
 		uint32_t number = tally->box_functions.items[path.frames[i]];

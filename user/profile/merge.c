@@ -148,9 +148,9 @@ static uint32_t copy_stack(struct merger *merger, uint32_t number)
 {
 	struct stack stack = profile__stack(merger->from, number);
 
-	vec__reserve(&merger->stack, stack.depth + 1);
+	merger->stack.count = 0;
 	for (size_t i = 0; i < stack.depth; i++)
-		merger->stack.items[i] = merger->frames[stack.frames[i]];
+		vec__push(&merger->stack, merger->frames[stack.frames[i]]);
 	return profile__add_stack(merger->into, merger->stack.items, stack.depth);
 }
 

@@ -10,6 +10,7 @@ struct rows *rows__new(const struct profile *profile, const struct path_opts *op
 	struct rows *rows = memory__new(struct rows);
 	VEC(uint32_t) box_labels = { 0 }, key = { 0 };
 
+	vec__reserve(&box_labels, 1);
 	table__each(const struct sample, sample, &profile->samples) {
 		struct stack path = paths__of(paths, sample);
 		uint32_t number;
@@ -19,13 +20,12 @@ struct rows *rows__new(const struct profile *profile, const struct path_opts *op
 
 			vec__push(&box_labels, interner__put(&rows->labels, label, strlen(label)));
 		}
-		vec__reserve(&key, path.depth + 1);
+		key.count = 0;
 		for (size_t i = 0; i < path.depth; i++)
-			key.items[i] = box_labels.items[path.frames[i]];
-		key.items[path.depth] = sample->key.sequence;
+			vec__push(&key, box_labels.items[path.frames[i]]);
+		vec__push(&key, sample->key.sequence);
 		rows->in_time_order |= sample->key.sequence != 0;
-		number =
-			interner__put(&rows->paths, key.items, (path.depth + 1) * sizeof(uint32_t));
+		number = interner__put(&rows->paths, key.items, key.count * sizeof(uint32_t));
 		if (number == rows->all.count)
 			vec__push(&rows->all, { .labels = interner__at(&rows->paths, number)->bytes,
 						.depth = path.depth });
