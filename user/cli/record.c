@@ -79,7 +79,7 @@ static const struct option_spec record_specs[] = {
 	{ "every", 0, "TIME", option__duration, AT(every_ns),
 	  "write consecutive profiles; -o takes %H, %M and so on" },
 	{ "keep", 0, "N", option__positive, AT(keep), "with --every, keep only the newest N" },
-	{ NULL },
+	{ 0 },
 };
 
 static bool filters_waits(const struct wait_filter *filter)
@@ -218,7 +218,7 @@ int record__main(int argc, char **argv)
 		output__file_options(output),
 		output__filter_options(output),
 		output__graph_options(output),
-		{ NULL },
+		{ 0 },
 	};
 	struct command_line line = { "", usage, examples, groups, .takes_command = true };
 	struct error err;

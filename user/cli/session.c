@@ -23,7 +23,7 @@ struct option_group session__run_options(struct session *session)
 		{ "max-threads", 0, "N", option__positive, AT(capture_opts.max_threads),
 		  "room for this many threads at a time" },
 		{ "verbose", 'v', NULL, option__flag, AT(verbose), "show libbpf's messages" },
-		{ NULL },
+		{ 0 },
 	};
 
 	return (struct option_group){ "Running", specs, session };
@@ -50,7 +50,7 @@ struct option_group session__stack_options(struct session *session)
 		  "share of each CPU to spend on stacks (1)" },
 		{ "max-stacks", 0, "N", option__positive, AT(capture_opts.max_stacks),
 		  "room in the kernel for this many new stacks at a time" },
-		{ NULL },
+		{ 0 },
 	};
 
 	return (struct option_group){ "Stacks", specs, session };
@@ -77,7 +77,7 @@ struct option_group session__name_options(struct session *session)
 		  "add source files and lines" },
 		{ "full-names", 0, NULL, option__flag, AT(capture_opts.symbols.full_names),
 		  "keep parameter lists and hashes in C++ and Rust names" },
-		{ NULL },
+		{ 0 },
 	};
 
 	return (struct option_group){ "Names", specs, session };

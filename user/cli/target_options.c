@@ -63,7 +63,7 @@ struct option_group target_options__group(struct targets *targets)
 		{ "cgroup", 0, "PATH", option__name, AT(cgroups), "a cgroup and those below it" },
 		{ "all", 'a', NULL, option__flag, AT(whole_machine), "the whole machine" },
 		{ "no-children", 0, NULL, option__flag, AT(no_children), "leave descendants out" },
-		{ NULL },
+		{ 0 },
 	};
 #undef AT
 	return (struct option_group){ "Targets", specs, targets };
