@@ -8,8 +8,12 @@
 
 #define MAX_STEPS 3
 
-/* A thread hardly ran if it wanted a CPU for less than this part of its time. */
+/*
+ * A thread hardly ran if it had a CPU, and queued for one, for less than these parts of the time
+ * that it was blocked. The second is larger: on a busy machine one wake-up queues for milliseconds.
+ */
 #define HARDLY_RAN_DIVISOR 1000
+#define HARDLY_QUEUED_DIVISOR 50
 
 #define ON(reason) (1U << REASON_##reason)
 #define SOCKET (ON(POLL) | ON(NETWORK))
@@ -193,8 +197,8 @@ bool idle__is_known_place(const struct idle *idle, const struct sample *sample)
 
 static bool hardly_ran(const struct thread_account *account)
 {
-	return account->running_ns + account->runnable_ns <
-	       account->blocked_ns / HARDLY_RAN_DIVISOR;
+	return account->running_ns < account->blocked_ns / HARDLY_RAN_DIVISOR &&
+	       account->runnable_ns < account->blocked_ns / HARDLY_QUEUED_DIVISOR;
 }
 
 bool idle__has(const struct idle *idle, const struct sample *sample)
