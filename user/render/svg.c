@@ -45,7 +45,7 @@ static void write_key(struct footer *footer, const char *fill, const char *text)
 	fprintf(footer->out, "<path d=\"M%g %gh10v10h-10z\" fill=\"%s\"/>", footer->x,
 		footer->y - 9, fill);
 	write_text(footer->out, "class=\"key\"", footer->x + 15, footer->y, text);
-	footer->x += width_px + 14;
+	footer->x += width_px + 20;
 }
 
 static void write_color_key(struct footer *footer, uint32_t color, const char *text)

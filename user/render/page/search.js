@@ -33,7 +33,7 @@ export const matchingBoxes = remember((/** @type {string} */ pattern) => {
 
 const matchingRows = remember(markRows);
 
-/** The matches that lie under no other, widest first. */
+/** The matches that lie under no other: widest first, and those in wakers last. */
 const outermostMatches = remember((
   /** @type {import('./tree.js').Tree} */ tree,
   /** @type {Uint8Array} */ boxMarks,
@@ -47,7 +47,8 @@ const outermostMatches = remember((
       else if (tree.hasMarkedRow(child, rowMarks)) pending.push(child);
     }
   }
-  return found.sort((a, b) => b.width - a.width);
+  const inWaker = (/** @type {number} */ box) => Number(boxes[box].waker);
+  return found.sort((a, b) => inWaker(a.box) - inWaker(b.box) || b.width - a.width);
 });
 
 /** @param {import('./view.js').View} view */

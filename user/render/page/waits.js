@@ -9,7 +9,7 @@ import { makeFigure } from './summary.js';
 const LATENCY_BUCKETS = 32;
 const FEWEST_BUCKETS = 8;
 const MOST_WAKERS = 8;
-const WAKER_FRAMES = 3;
+const WAKER_FRAMES = 6;
 
 /** @typedef {{tone: number, name: string, count: number, time: number, buckets: number[]}} Waits */
 
