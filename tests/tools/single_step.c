@@ -30,7 +30,7 @@ struct mapping {
 
 struct shadow_frame {
 	uint64_t pc, sp; /* at which it goes on */
-	bool interrupted;
+	bool interrupted, planted;
 };
 
 static pid_t child;
@@ -113,8 +113,9 @@ static struct shadow_frame caller_of(const struct unwind_registers *now)
 	uint64_t sp = now->values[ARCH_NATIVE->sp];
 
 	if (!ARCH_NATIVE->entry_depth)
-		return (struct shadow_frame){ now->values[ARCH_NATIVE->ra], sp, false };
-	return (struct shadow_frame){ ptrace(PTRACE_PEEKDATA, child, sp, NULL), sp + 8, false };
+		return (struct shadow_frame){ now->values[ARCH_NATIVE->ra], sp, false, false };
+	return (struct shadow_frame){ ptrace(PTRACE_PEEKDATA, child, sp, NULL), sp + 8, false,
+				      false };
 }
 
 /* A call is known by what it did, not by our own decoder. */
@@ -137,7 +138,8 @@ static void follow(const struct unwind_registers *before, const struct unwind_re
 		}
 	}
 	if (signalled)
-		vec__push(&shadow, { before->pc, old_sp, true });
+		vec__push(&shadow, { before->pc, old_sp, true, false });
+	caller.planted = signalled;
 	if (signalled || (caller.sp == old_sp && now->pc != caller.pc &&
 			  (ARCH_NATIVE->entry_depth ? length >= 2 && length <= 15 : length == 4)))
 		vec__push(&shadow, caller);
@@ -162,7 +164,8 @@ static void judge(const struct unwound_stack *stack)
 	for (size_t i = 1; right && i < stack->depth; i++) {
 		const struct shadow_frame *truth = &shadow.items[shadow.count - i];
 
-		right = address_of(&stack->frames[i]) == truth->pc - !truth->interrupted;
+		right = address_of(&stack->frames[i]) ==
+			truth->pc - (!truth->interrupted && !truth->planted);
 	}
 	steps++;
 	frames += stack->depth;

@@ -53,7 +53,9 @@ FRAME void spin(void)
 FRAME void leaf(void)
 {
 	if (strcmp(action, "once") == 0) {
-		spin();
+		/* In the vDSO too, but without the retry loop that single steps would never leave.
+		 */
+		clock_getres(CLOCK_MONOTONIC, &(struct timespec){});
 		NO_TAIL_CALL();
 		return;
 	}
@@ -181,10 +183,10 @@ FRAME void on_signal_stack(void)
 }
 
 /* The fault is at the first instruction, so the byte before it is another function's. */
-#ifdef __x86_64__
-#define UNDEFINED_INSTRUCTION "ud2"
-#else
+#ifdef __aarch64__
 #define UNDEFINED_INSTRUCTION ".inst 0"
+#else
+#define UNDEFINED_INSTRUCTION "ud2"
 #endif
 void faults_at_start(void);
 __asm__(".pushsection .text; .p2align 2; .globl faults_at_start; .type faults_at_start, %function;"

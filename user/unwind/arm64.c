@@ -243,7 +243,8 @@ static void find_landmarks(const struct code *code, span_list *out)
 		else if (word == SVC && asks_for_clone(code, at))
 			match_clone(code, at, out);
 		else if (starts_context(code, at))
-			spans__add(out, address - 1, address, (struct step){ .kind = UNWIND_ROOT });
+			spans__add(out, address - 1, address + 4,
+				   (struct step){ UNWIND_ROOT, .planted = true });
 	}
 }
 
@@ -256,7 +257,8 @@ const struct arch arch_arm64 = {
 	.ra = LR,
 	.result = 0,
 	.entry_depth = 0,
-	.signal_step = { UNWIND_SIGNAL, .cfa_offset = 560, .fp_offset = 544, .ra_offset = 568 },
+	.signal_step = { UNWIND_SIGNAL, .planted = true, .cfa_offset = 560, .fp_offset = 544,
+			 .ra_offset = 568 },
 	.signal_slots = { SLOTS(0), SLOTS(4), SLOTS(8), SLOTS(12), SLOTS(16), SLOTS(20), SLOTS(24),
 			  SLOTS(28) },
 	.decode = decode,

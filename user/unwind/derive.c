@@ -169,6 +169,15 @@ static enum verdict has_prologue(const struct analysis *a, uint32_t number)
 	return depth > a->arch->entry_depth ? YES : MAYBE;
 }
 
+/* x86's vfork keeps its return address in a register, where the child cannot overwrite it. */
+static bool is_vfork(const struct analysis *a, uint32_t number)
+{
+	const struct node *node = &a->nodes.items[number];
+
+	return number + 3 < a->nodes.count && node[0].instruction.popped_plus_one &&
+	       node[2].instruction.is_system_call && node[3].instruction.sp.offset == -8;
+}
+
 static enum verdict starts_function(const struct analysis *a, uint32_t number)
 {
 	const struct node *node = &a->nodes.items[number];
@@ -176,7 +185,7 @@ static enum verdict starts_function(const struct analysis *a, uint32_t number)
 
 	if (node->need != UNKNOWN)
 		return node->need == a->arch->entry_depth ? YES : NO;
-	verdict = has_prologue(a, number);
+	verdict = is_vfork(a, number) ? YES : has_prologue(a, number);
 	return node->called || (verdict == MAYBE && node->address_taken) ? YES : verdict;
 }
 

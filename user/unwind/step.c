@@ -5,8 +5,9 @@
 bool step__equal(const struct step *a, const struct step *b)
 {
 	return a->kind == b->kind && a->fp_lost == b->fp_lost && a->inferred == b->inferred &&
-	       a->other_stack == b->other_stack && a->cfa_offset == b->cfa_offset &&
-	       a->fp_offset == b->fp_offset && a->ra_offset == b->ra_offset;
+	       a->other_stack == b->other_stack && a->planted == b->planted &&
+	       a->cfa_offset == b->cfa_offset && a->fp_offset == b->fp_offset &&
+	       a->ra_offset == b->ra_offset;
 }
 
 void spans__add(span_list *spans, uint64_t start, uint64_t end, struct step step)

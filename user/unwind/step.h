@@ -21,6 +21,7 @@ struct step {
 	uint8_t kind;
 	bool fp_lost, other_stack; /* as the flags of a rule */
 	bool inferred;		   /* no table of the compiler's vouches for it */
+	bool planted;		   /* returned to at its start, so its span begins one byte early */
 	int32_t cfa_offset, fp_offset, ra_offset;
 };
 

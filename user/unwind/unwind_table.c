@@ -301,13 +301,15 @@ void unwind_table__find(struct unwind_table *table, uint64_t offset, struct way_
 {
 	const struct span *span;
 
-	out->has_fde = false;
+	out->has_fde = out->before_start = false;
 	out->step = (struct step){ .kind = UNWIND_STUCK };
 	if (!table->arch || !elf_file__offset_to_address(table->file, offset, &out->address))
 		return;
 	span = spans__find(study_chunk(table, offset / CHUNK_BYTES), out->address);
-	if (span)
+	if (span) {
 		out->step = span->step;
+		out->before_start = span->step.planted && out->address == span->start;
+	}
 	for (int kind = 0; !span && !out->has_fde && kind < CFI_KINDS; kind++)
 		out->has_fde =
 			table->cfi[kind] && cfi__find(table->cfi[kind], out->address, &out->fde);

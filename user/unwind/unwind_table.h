@@ -25,6 +25,8 @@ struct way_out {
 	struct fde fde;
 	uint64_t address;
 	struct step step;
+	bool before_start; /* the byte before a planted return address, which is another function's
+			    */
 };
 
 void unwind_table__find(struct unwind_table *table, uint64_t offset, struct way_out *out);

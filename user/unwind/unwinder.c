@@ -180,10 +180,11 @@ static enum outcome leave_by_cfi(struct machine *machine, const struct fde *fde,
 	return enter(machine, &caller, ra, fde->is_signal_frame);
 }
 
-static void find_way_out(const struct code_location *frame, struct way_out *way)
+static void find_way_out(struct code_location *frame, struct way_out *way)
 {
 	if (frame->kind == CODE_FILE) {
 		unwind_table__find(frame->table, frame->offset, way);
+		frame->offset += way->before_start;
 		return;
 	}
 	way->has_fde = false;

@@ -50,7 +50,8 @@ void unwinder__walk(const struct unwind_registers *registers, const struct stack
 
 /*
  * Checks a stack that BPF walked: after a step that no CFI vouches for, the return address
- * must follow a call. Cuts the stack before the first frame that fails.
+ * must follow a call. Cuts the stack before the first frame that fails. Like unwinder__walk,
+ * it moves the frame of a signal trampoline from the byte before it onto the trampoline.
  */
 void unwinder__verify(struct unwound_stack *stack);
 

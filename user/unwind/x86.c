@@ -310,7 +310,7 @@ static void find_context_starts(const struct code *code, span_list *out)
 
 		if (start)
 			spans__add(out, code->address + start - 1, code->address + at + 25,
-				   (struct step){ .kind = UNWIND_ROOT });
+				   (struct step){ UNWIND_ROOT, .planted = true });
 	}
 }
 
@@ -333,7 +333,8 @@ const struct arch arch_x86_64 = {
 	.ra = 16,
 	.result = 0,
 	.entry_depth = 8,
-	.signal_step = { UNWIND_SIGNAL, .cfa_offset = 160, .fp_offset = 120, .ra_offset = 168 },
+	.signal_step = { UNWIND_SIGNAL, .planted = true, .cfa_offset = 160, .fp_offset = 120,
+			 .ra_offset = 168 },
 	.signal_slots = { 144, 136, 152, 128, 112, 104, 120, 160, 40, 48, 56, 64, 72, 80, 88, 96 },
 	.decode = decode,
 	.ends_with_call = ends_with_call,
