@@ -218,10 +218,11 @@ struct copy_record {
 	struct record_header header;
 	__u64 registers[REGISTER_WORDS];
 	__u64 start;
+	__u64 other_start; /* of the stack that a handler on a signal stack interrupted */
 	__u32 source;
-	__u16 page_count;
-	bool midway;   /* only pc, sp and fp are known */
-	bool exact_pc; /* pc is no return address */
+	__u16 page_count, other_page_count; /* the other stack's pages are numbered last */
+	bool midway;			    /* only pc, sp and fp are known */
+	bool exact_pc;			    /* pc is no return address */
 
 	/* The code that had no rule. The key stands for the file's identity and version. */
 	__u64 miss_address, miss_offset, miss_file_key;

@@ -14,6 +14,7 @@
 #define REGISTER_FIRST_ARGUMENT 34
 #define REGISTER_SYSCALL 35
 #define REGISTERS_ARE_32_BIT(words) ((words)[33] & 0x10)
+#define UCONTEXT_SP_OFFSET 432
 #define CODE_ADDRESS_MASK ((1ULL << 48) - 1) /* drops pointer authentication bits */
 
 #else
@@ -26,6 +27,7 @@
 #define REGISTER_PC 16
 #define REGISTER_SP 19
 #define REGISTERS_ARE_32_BIT(words) (((words)[17] & 0xffff) == 0x23)
+#define UCONTEXT_SP_OFFSET 160
 #define CODE_ADDRESS_MASK (~0ULL)
 
 #endif

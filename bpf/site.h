@@ -8,6 +8,8 @@
 
 #include "bpf/walk.h"
 
+#define MAX_SIGNAL_FRAME_BYTES 16384 /* with the state of the largest vector units */
+
 struct reader {
 	struct walk *walk;
 	struct task_struct *task;
@@ -51,19 +53,50 @@ static long copy_page(__u32 number, struct reader *reader)
 {
 	struct page_record *page = bpf_ringbuf_reserve(&ring, sizeof(*page), 0);
 	const struct walk *walk = reader->walk;
+	__u64 from = walk->copy.start;
 
 	if (!page)
 		return 1;
+	if (number >= walk->copy.page_count)
+		from = walk->copy.other_start - (__u64)walk->copy.page_count * COPY_PAGE_BYTES;
 	page->header.type = RECORD_PAGE;
 	page->copy_id = walk->stack.id;
 	page->source = walk->copy.source;
 	page->number = number;
-	if (read_user(reader, page->bytes, COPY_PAGE_BYTES,
-		      walk->copy.start + (__u64)number * COPY_PAGE_BYTES))
+	if (read_user(reader, page->bytes, COPY_PAGE_BYTES, from + (__u64)number * COPY_PAGE_BYTES))
 		bpf_ringbuf_discard(page, BPF_RB_NO_WAKEUP);
 	else
 		bpf_ringbuf_submit(page, BPF_RB_NO_WAKEUP);
 	return 0;
+}
+
+/* The first signal frame lies near the top, and its ucontext describes this very stack. */
+static long probe_signal_frame(__u32 index, struct reader *reader)
+{
+	struct walk *walk = reader->walk;
+	__u64 context = (walk->signal_high & ~15ULL) - UCONTEXT_SP_OFFSET - index * 16ULL;
+	__u64 words[5]; /* uc_flags, uc_link, ss_sp, ss_flags, ss_size */
+
+	if (context < walk->signal_low)
+		return 1;
+	if (read_user(reader, words, sizeof(words), context) || words[2] != walk->signal_low ||
+	    words[2] + words[4] != walk->signal_high)
+		return 0;
+	read_user(reader, &walk->interrupted_sp, sizeof(__u64), context + UCONTEXT_SP_OFFSET);
+	return 1;
+}
+
+static __always_inline void find_interrupted_stack(struct reader *reader)
+{
+	struct task_struct *task = (void *)reader->address;
+	struct walk *walk = reader->walk;
+
+	walk->signal_low = BPF_CORE_READ(task, sas_ss_sp);
+	walk->signal_high = walk->signal_low + BPF_CORE_READ(task, sas_ss_size);
+	walk->interrupted_sp = 0;
+	if (walk->copy.registers[REGISTER_SP] - walk->signal_low <
+	    walk->signal_high - walk->signal_low)
+		bpf_loop(MAX_SIGNAL_FRAME_BYTES / 16, probe_signal_frame, reader, 0);
 }
 
 static __always_inline void take_user_stack(struct reader *reader, enum walker walker)
@@ -77,9 +110,10 @@ static __always_inline void take_user_stack(struct reader *reader, enum walker w
 		return;
 	}
 	read_user(reader, bounds, sizeof(bounds), walk->copy.registers[REGISTER_GOROUTINE]);
+	find_interrupted_stack(reader);
 	if (!walk__plan_copy(walk, walker, bounds[0], bounds[1]))
 		return;
-	bpf_loop(walk->copy.page_count, copy_page, reader, 0);
+	bpf_loop(walk->copy.page_count + walk->copy.other_page_count, copy_page, reader, 0);
 	walk__end_copy(walk, reader->address);
 }
 

@@ -69,7 +69,8 @@ __noinline int walk__follow_rule(struct walk *walk)
 	}
 	cfa = (rule->kind == UNWIND_FP ? walk->fp : walk->sp) + rule->cfa_offset;
 	/* Only a function that has not saved the link register can have an empty frame. */
-	if (rule->ra_offset ? cfa <= walk->sp : cfa < walk->sp || !walk->exact_pc) {
+	if (!(rule->flags & UNWIND_OTHER_STACK) &&
+	    (rule->ra_offset ? cfa <= walk->sp : cfa < walk->sp || !walk->exact_pc)) {
 		walk->state = WALK_STUCK;
 		return 0;
 	}
@@ -131,6 +132,14 @@ __noinline int walk__plan_step(struct walk *walk)
 
 	if (!walk)
 		return 0;
+#ifdef REGISTER_LINK
+	/* A null frame record ends the chain, and musl's _start leaves no more than that. */
+	if (!walk->pc && !walk->fp && !walk->exact_pc && !walk->has_jit &&
+	    !(walk->rule.flags & UNWIND_FP_LOST)) {
+		walk->state = WALK_WHOLE;
+		return 0;
+	}
+#endif
 	/* A call may be a function's last instruction, so look at the call, not past it. */
 	address = walk->copy.miss_address = walk->pc - !walk->exact_pc;
 	number = find_area(walk, address);

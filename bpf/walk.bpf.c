@@ -157,6 +157,8 @@ __noinline int walk__plan_pages(struct walk *walk, __u64 sp, __u64 low, __u64 hi
 	if (low <= sp && sp < high && high < end && !((high - low) & (high - low - 1)) &&
 	    high - low >= 2048)
 		end = high;
+	if (walk->interrupted_sp && walk->signal_low <= sp && sp < walk->signal_high)
+		end = walk->signal_high;
 	if (end - sp > UNWIND_MAX_STACK_BYTES)
 		end = sp + UNWIND_MAX_STACK_BYTES;
 	walk->copy.start = (sp - RED_ZONE_BYTES) & ~(COPY_PAGE_BYTES - 1ULL);
@@ -176,6 +178,13 @@ __noinline int walk__plan_copy(struct walk *walk, __u32 walker, __u64 low, __u64
 	copy->source = bpf_get_smp_processor_id() * WALKER_COUNT + walker;
 	walk->stack.id = hash_mix(bpf_ktime_get_ns(), hash_mix(copy->source, ++walk->copies)) |
 			 STACK_DEFINED | STACK_USED_ONCE;
+
+	copy->other_page_count = 0;
+	if (walk->interrupted_sp && walk->signal_low <= walk->sp && walk->sp < walk->signal_high) {
+		walk__plan_pages(walk, walk->interrupted_sp, 0, 0);
+		copy->other_start = copy->start;
+		copy->other_page_count = copy->page_count;
+	}
 
 	/*
 	 * User space does best with all registers, from the innermost frame on. If the walk has
@@ -197,7 +206,7 @@ __noinline int walk__plan_copy(struct walk *walk, __u32 walker, __u64 low, __u64
 
 	/* The last quarter of the ring is kept for the small records, which carry the totals. */
 	walk->site.user_stack = STACK_LOST;
-	bytes = (__u64)copy->page_count * sizeof(struct page_record);
+	bytes = ((__u64)copy->page_count + copy->other_page_count) * sizeof(struct page_record);
 	if (bpf_ringbuf_query(&ring, BPF_RB_AVAIL_DATA) + bytes <= settings.ring_bytes / 4 * 3)
 		return 1;
 	counter__add(COUNTER_RING_FULL, 1);

@@ -43,6 +43,9 @@ struct walk {
 	/* The next step: where to read the caller's registers; 0 where there is nothing to read. */
 	__u64 pc_at, fp_at, sp_at;
 
+	/* For a copy: the thread's signal stack and, if it is on that, the sp that it left. */
+	__u64 signal_low, signal_high, interrupted_sp;
+
 	struct area areas[KNOWN_AREAS];
 	__u32 area_count;
 	__u64 vma; /* what vma__find found */

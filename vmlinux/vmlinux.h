@@ -137,6 +137,7 @@ struct task_struct {
 	char comm[16];
 	struct files_struct *files;
 	__u64 self_exec_id;
+	unsigned long sas_ss_sp, sas_ss_size;
 	struct css_set *cgroups;
 };
 

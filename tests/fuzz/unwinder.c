@@ -12,7 +12,8 @@
 #define MAX_IMAGE_BYTES 65536
 
 static uint64_t words[UNWIND_PAGE_BYTES / sizeof(uint64_t)];
-static const struct stack_copy copy = { STACK_START, 1, (const uint8_t *)words, (bool[]){ true } };
+static const struct stack_copy copy = { STACK_START, 1, (const uint8_t *)words, (bool[]){ true },
+					NULL };
 
 static void check_and_free(span_list *spans)
 {

@@ -59,7 +59,7 @@ static void build_chain(size_t frames, uint64_t last_return)
 
 static void walk(void)
 {
-	struct stack_copy copy = { STACK_START, PAGES, (const uint8_t *)words, present };
+	struct stack_copy copy = { STACK_START, PAGES, (const uint8_t *)words, present, NULL };
 	struct unwind_registers registers = { .pc = JIT_START };
 
 	registers.values[ARCH_NATIVE->sp] = registers.values[ARCH_NATIVE->fp] = STACK_START;

@@ -3,8 +3,9 @@
 #include "base/units.h"
 
 #include <string.h>
+#include <sys/param.h>
 
-#define MAX_COPY_PAGES (UNWIND_MAX_STACK_BYTES / COPY_PAGE_BYTES + 2)
+#define MAX_COPY_PAGES (2 * (UNWIND_MAX_STACK_BYTES / COPY_PAGE_BYTES + 2))
 #define USUAL_COPY_COST_NS 30000
 #define LARGEST_COPY_COST_NS 500000 /* above it lies reading a file, which happens once */
 
@@ -193,14 +194,27 @@ static void teach(struct stack_reader *reader, const struct copy_record *copy)
 		teacher__introduce(reader->with.teacher, copy->miss_file_key, &missed);
 }
 
+static struct stack_copy pages_of(const struct assembly *assembly, uint64_t start, size_t first,
+				  size_t count, const struct stack_copy *other)
+{
+	size_t received = assembly->bytes.count / COPY_PAGE_BYTES;
+
+	if (first >= received)
+		return (struct stack_copy){ .other = other };
+	return (struct stack_copy){ start, MIN(count, received - first),
+				    assembly->bytes.items + first * COPY_PAGE_BYTES,
+				    assembly->present + first, other };
+}
+
 void stack_reader__add_copy(struct stack_reader *reader, struct window *window,
 			    const struct copy_record *copy)
 {
 	const struct stack_record *record = (const void *)(copy + 1);
 	const struct assembly *assembly = assembly_of(reader, copy->source, record->id);
 	struct unwind_registers registers = registers_of(copy);
-	struct stack_copy pages = { copy->start, assembly->bytes.count / COPY_PAGE_BYTES,
-				    assembly->bytes.items, assembly->present };
+	struct stack_copy other = pages_of(assembly, copy->other_start, copy->page_count,
+					   copy->other_page_count, NULL);
+	struct stack_copy pages = pages_of(assembly, copy->start, 0, copy->page_count, &other);
 	uint64_t began_ns = units__monotonic_ns(), cost_ns;
 
 	catch_up(reader, record->time_ns);

@@ -12,9 +12,8 @@ struct evaluation {
 	size_t depth;
 };
 
-bool machine__read(const struct machine *machine, uint64_t address, uint64_t *value)
+static bool read_copy(const struct stack_copy *copy, uint64_t address, uint64_t *value)
 {
-	const struct stack_copy *copy = machine->copy;
 	uint64_t at = address - copy->start, size = copy->page_count * UNWIND_PAGE_BYTES;
 
 	if (at >= size || size - at < sizeof(*value) || !copy->present[at / UNWIND_PAGE_BYTES] ||
@@ -22,6 +21,14 @@ bool machine__read(const struct machine *machine, uint64_t address, uint64_t *va
 		return false;
 	memcpy(value, copy->bytes + at, sizeof(*value));
 	return true;
+}
+
+bool machine__read(const struct machine *machine, uint64_t address, uint64_t *value)
+{
+	for (const struct stack_copy *copy = machine->copy; copy; copy = copy->other)
+		if (read_copy(copy, address, value))
+			return true;
+	return false;
 }
 
 static bool push(struct evaluation *e, uint64_t value)

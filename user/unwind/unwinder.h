@@ -19,6 +19,7 @@ struct stack_copy {
 	size_t page_count;
 	const uint8_t *bytes;
 	const bool *present; /* per page: an untouched or swapped page cannot be copied */
+	const struct stack_copy *other; /* another stack of the same thread, or NULL */
 };
 
 enum code_kind {
