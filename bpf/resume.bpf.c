@@ -6,13 +6,14 @@
 #include "bpf/counts.h"
 #include "bpf/site.h"
 
-__noinline int pick__count(const struct pick *pick, struct count_key *key)
+__noinline int pick__count(const struct pick *pick, const struct count_key *shared)
 {
 	struct count_value value = { .count = COUNT_ONE };
 	struct thread_state *thread;
+	struct count_key key;
 	__u64 weight_ns, part;
 
-	if (!pick || !key || !pick->length_ns)
+	if (!pick || !shared || !pick->length_ns)
 		return 0;
 	weight_ns = pick__weight_ns(pick);
 	if (pick->odds_ns >= pick->threshold_ns) {
@@ -24,11 +25,12 @@ __noinline int pick__count(const struct pick *pick, struct count_key *key)
 		if (pick->odds_ns < LONG_WAIT_NS && pick->threshold_ns > LONG_WAIT_NS)
 			value.largest_threshold_ns = LONG_WAIT_NS;
 	}
-	key->bucket = latency_bucket(pick->length_ns);
-	if (counts__add(key, &value))
+	key = *shared; /* 6.1 takes no argument of a global function as a map's key */
+	key.bucket = latency_bucket(pick->length_ns);
+	if (counts__add(&key, &value))
 		return 0;
 	thread = thread__lookup(bpf_get_current_task_btf());
-	part = key->part;
+	part = key.part;
 	if (thread && part < PART_COUNT)
 		thread->account.lost_ns[part] += weight_ns;
 	return 0;
