@@ -62,9 +62,9 @@ def postgresql(*settings, scale=1):
         with running(programs / "postgres", "-D", data, *options, **QUIET, **owner) as server:
             try:
                 wait_until(lambda: succeeds(programs / "pg_isready", *client), "PostgreSQL is up")
-                assert succeeds(programs / "pgbench", *client, "-i", "-s", str(scale))
+                assert succeeds(programs / "pgbench", *client, "postgres", "-i", "-s", str(scale))
                 yield SimpleNamespace(pid=server.pid, port=port,
-                                      benchmark=[str(programs / "pgbench"), *client, "-n"],
+                                      benchmark=[str(programs / "pgbench"), *client, "postgres", "-n"],
                                       psql=[str(programs / "psql"), *client, "-X"])
             finally:
                 server.send_signal(signal.SIGQUIT)
