@@ -72,7 +72,8 @@ static void append(const char *text, size_t length, void *context)
 
 	if (length >= sizeof(output->text) - output->length)
 		siglongjmp(output->give_up, 1);
-	memcpy(output->text + output->length, text, length);
+	if (length) /* else `text` may be NULL */
+		memcpy(output->text + output->length, text, length);
 	output->length += length;
 }
 
