@@ -61,8 +61,10 @@ def test_rubbish_in_a_map_costs_only_its_own_lines(jit):
     assert name == "Lfoo/Bar:::run [2J" and "\x1b" not in stderr
 
 
-@pytest.mark.parametrize("kind", ["fifo", "symlink", "stranger's"])
-def test_a_planted_map_is_refused_with_a_note(tmp_path, jit, kind):
+@pytest.mark.parametrize("kind, complaint", [
+    ("fifo", "is empty or not a regular file"), ("symlink", "is empty or not a regular file"),
+    ("stranger's", "belongs to user 12345")])
+def test_a_planted_map_is_refused_with_a_note(tmp_path, jit, kind, complaint):
     entry = f"{jit.code:x} 100 planted\n"
     if kind == "fifo":
         os.mkfifo(jit.map)
@@ -74,7 +76,7 @@ def test_a_planted_map_is_refused_with_a_note(tmp_path, jit, kind):
         os.chown(jit.map, 12345, 12345)
     name, stderr = record_jit(jit)
     assert name == "[JIT]"
-    assert f"{jit.map} {'belongs to user 12345' if kind[-1] == 's' else 'is empty or not'}" in stderr
+    assert f"{jit.map} {complaint}" in stderr
 
 
 def start_node(spawn, directory, *flags):
