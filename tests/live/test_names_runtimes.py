@@ -1,6 +1,7 @@
 """Names from Go's own table and from perf maps, in real recordings."""
 import os
 import re
+import time
 from pathlib import Path
 
 import pytest
@@ -63,7 +64,7 @@ def test_rubbish_in_a_map_costs_only_its_own_lines(jit):
 
 @pytest.mark.parametrize("kind, complaint", [
     ("fifo", "is empty or not a regular file"), ("symlink", "is empty or not a regular file"),
-    ("stranger's", "belongs to user 12345")])
+    ("stranger's", "belongs to user 12345"), ("stale", "is older than the process")])
 def test_a_planted_map_is_refused_with_a_note(tmp_path, jit, kind, complaint):
     entry = f"{jit.code:x} 100 planted\n"
     if kind == "fifo":
@@ -71,6 +72,9 @@ def test_a_planted_map_is_refused_with_a_note(tmp_path, jit, kind, complaint):
     elif kind == "symlink":
         (tmp_path / "secret").write_text(entry)
         jit.map.symlink_to(tmp_path / "secret")
+    elif kind == "stale":
+        jit.map.write_text(entry)
+        os.utime(jit.map, (time.time() - 600,) * 2)
     else:
         jit.map.write_text(entry)
         os.chown(jit.map, 12345, 12345)

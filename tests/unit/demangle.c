@@ -31,6 +31,7 @@ static void demangles_short_and_full(void **state)
 		  "work(int)::{lambda(int)#1}::operator()(int) const" },
 		{ "_ZN3app6worker3run17h0123456789abcdefE", "app::worker::run",
 		  "app::worker::run::h0123456789abcdef" },
+		{ "_RNvCs1234_3app3run.llvm.123", "app::run", "app[3c1c0]::run" },
 		{ "_RNvNtCs1234_3app6worker3run", "app::worker::run", "app[3c1c0]::worker::run" },
 	};
 

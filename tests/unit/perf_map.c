@@ -107,9 +107,9 @@ static void reads_the_end_of_a_huge_map(void **state)
 	const struct root *root = *state;
 	struct perf_map *map;
 
-	assert_int_equal(perf_map__open(root->fd, 7, geteuid(), &map, NULL), -ENOENT);
+	assert_int_equal(perf_map__open(root->fd, 7, geteuid(), 0, &map, NULL), -ENOENT);
 	write_entry(root, MAP, (off_t)100 << 30);
-	assert_int_equal(perf_map__open(root->fd, 7, geteuid(), &map, NULL), 0);
+	assert_int_equal(perf_map__open(root->fd, 7, geteuid(), 0, &map, NULL), 0);
 	assert_string_equal(perf_map__find(map, 0x10), "jitted");
 	perf_map__free(map);
 }
@@ -120,17 +120,17 @@ static void refuses_fifos_links_and_strangers(void **state)
 	struct perf_map *map;
 
 	assert_int_equal(mkfifoat(root->fd, MAP, 0600), 0);
-	assert_int_equal(perf_map__open(root->fd, 7, geteuid(), &map, NULL), -EINVAL);
+	assert_int_equal(perf_map__open(root->fd, 7, geteuid(), 0, &map, NULL), -EINVAL);
 
 	unlinkat(root->fd, MAP, 0);
 	write_entry(root, "other", 0);
 	assert_int_equal(symlinkat("/other", root->fd, MAP), 0);
-	assert_int_equal(perf_map__open(root->fd, 7, geteuid(), &map, NULL), -EINVAL);
+	assert_int_equal(perf_map__open(root->fd, 7, geteuid(), 0, &map, NULL), -EINVAL);
 
 	assert_int_equal(renameat(root->fd, "other", root->fd, MAP), 0);
 	if (!geteuid())
 		assert_int_equal(fchownat(root->fd, MAP, 1, 1, 0), 0);
-	assert_int_equal(perf_map__open(root->fd, 7, geteuid() + 2, &map, NULL), -EPERM);
+	assert_int_equal(perf_map__open(root->fd, 7, geteuid() + 2, 0, &map, NULL), -EPERM);
 }
 
 int main(void)

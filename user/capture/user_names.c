@@ -142,7 +142,7 @@ static char *name_generated(struct user_names *names, struct named_frame **frame
 
 	if (jit->root_fd >= 0)
 		status = perf_map__open(jit->root_fd, (pid_t)jit->facts.inner_tgid, jit->facts.uid,
-					&map, &err);
+					jit->started, &map, &err);
 	for (size_t i = 0; i < count; i++) {
 		const char *name = map ? perf_map__find(map, frames[i]->key.frame) : NULL;
 		struct symbol symbol = { .name = name ? name : "[JIT]", .named = name != NULL };

@@ -52,6 +52,20 @@ bool procfs__task(uint32_t tid, struct task_facts *facts)
 	return true;
 }
 
+time_t procfs__start_time(uint32_t tgid)
+{
+	struct timespec uptime;
+	char stat[1024], *field;
+
+	procfs__read(stat, sizeof(stat), "/proc/%u/stat", tgid);
+	field = strrchr(stat, ')'); /* ends field 2, the name */
+	for (int number = 2; field && number < 22; number++)
+		field = strchr(field + 1, ' ');
+	if (!field || clock_gettime(CLOCK_BOOTTIME, &uptime))
+		return 0;
+	return time(NULL) - uptime.tv_sec + strtoll(field, NULL, 10) / sysconf(_SC_CLK_TCK);
+}
+
 static bool has_memory(uint32_t tid)
 {
 	char path[64], target;

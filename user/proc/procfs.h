@@ -5,6 +5,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <time.h>
 
 /* Reads the start of a file as a string without its last newline. False, with errno, if it cannot.
  */
@@ -22,6 +23,9 @@ struct task_facts {
 };
 
 bool procfs__task(uint32_t tid, struct task_facts *facts);
+
+/* When the process started, by the wall clock; 0 if it is gone. */
+time_t procfs__start_time(uint32_t tgid);
 
 /* A thread that still has the process's memory, as the first may have exited; or 0. */
 uint32_t procfs__live_thread(uint32_t tgid);

@@ -360,6 +360,7 @@ uint32_t spaces__jit_number(struct spaces *spaces, struct space *space)
 	tid = refresh_root(spaces, space);
 	if (tid && procfs__task(space->tgid, &jit.facts))
 		jit.root_fd = space->root_fd;
+	jit.started = procfs__start_time(space->tgid);
 	vec__push(&spaces->jits, jit);
 	space->jit = (uint32_t)spaces->jits.count;
 	return space->jit;

@@ -13,6 +13,7 @@
 struct jit_process {
 	struct task_facts facts;
 	int root_fd;
+	time_t started;
 };
 
 struct spaces;

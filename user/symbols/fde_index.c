@@ -145,7 +145,7 @@ static void add_section(struct fde_index *index, const struct elf_file *file,
 	size_t size;
 	__autofree uint8_t *bytes = elf_file__load_section(file, section, &size);
 
-	if (bytes)
+	if (section && bytes)
 		add_entries(index, &(struct frame_section){ { .bytes = bytes, .end = size },
 							    section->address,
 							    pointer_size_of(file),

@@ -21,6 +21,7 @@ struct entry {
 struct kallsyms {
 	VEC(struct entry) entries;
 	VEC(char) strings;
+	struct entry last;
 	uint32_t last_module;
 	bool out_of_order;
 };
@@ -72,9 +73,6 @@ static void add_line(struct kallsyms *kallsyms, char *line)
 {
 	struct entry entry = { 0 };
 	char *type = hex__read_field(line, &entry.start), *name;
-	const struct entry *last = kallsyms->entries.count
-					   ? &kallsyms->entries.items[kallsyms->entries.count - 1]
-					   : NULL;
 
 	if (!type || !entry.start || !type[0] || type[1] != ' ' || is_noise(type + 2))
 		return;
@@ -82,10 +80,11 @@ static void add_line(struct kallsyms *kallsyms, char *line)
 	entry.module = add_module(kallsyms, name);
 	if (is_function(*type, name))
 		entry.name = add_string(kallsyms, name);
-	else if (!entry.module && (!last || !last->name))
+	else if (!entry.module && !kallsyms->last.name)
 		return;
-	if (last && entry.start < last->start)
+	if (entry.start < kallsyms->last.start)
 		kallsyms->out_of_order = true;
+	kallsyms->last = entry;
 	vec__push(&kallsyms->entries, entry);
 }
 

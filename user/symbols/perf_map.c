@@ -14,6 +14,7 @@
 #define MAX_BYTES ((off_t)64 << 20)
 #define MAX_ENTRIES ((size_t)1 << 20)
 #define MAX_NAME_BYTES 4096
+#define CLOCK_SLACK_S 3
 #define NO_NAME UINT32_MAX
 
 /* Runs up to the start of the next piece. */
@@ -133,7 +134,8 @@ static int read_map(int fd, off_t file_size, struct perf_map **out)
 	return 0;
 }
 
-int perf_map__open(int root_fd, pid_t tgid, uid_t owner, struct perf_map **out, struct error *err)
+int perf_map__open(int root_fd, pid_t tgid, uid_t owner, time_t started, struct perf_map **out,
+		   struct error *err)
 {
 	__autofree char *path = memory__format("/tmp/perf-%d.map", tgid);
 	__autoclose int fd = safe_open(root_fd, path, false);
@@ -149,6 +151,12 @@ int perf_map__open(int root_fd, pid_t tgid, uid_t owner, struct perf_map **out, 
 		return error__set(err, EPERM,
 				  "%s belongs to user %u, but the process to user %u; remove it",
 				  path, status.st_uid, owner);
+	/* Runtimes leave their maps behind, and a restarted container hands out the same PIDs. */
+	if (status.st_mtime < started - CLOCK_SLACK_S)
+		return error__set(err, ESTALE,
+				  "%s is older than the process, so an earlier one left it; have "
+				  "the runtime write a new one",
+				  path);
 	return read_map(fd, status.st_size, out) ? error__from_errno(err, "cannot read %s", path)
 						 : 0;
 }

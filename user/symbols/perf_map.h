@@ -9,8 +9,12 @@
 
 struct perf_map;
 
-/* `root_fd` and `tgid` are as the process sees them. -ENOENT if there is no map. */
-int perf_map__open(int root_fd, pid_t tgid, uid_t owner, struct perf_map **out, struct error *err);
+/*
+ * `root_fd` and `tgid` are as the process sees them. -ENOENT if there is no map, and -ESTALE if
+ * it was last written before the process `started` (0 if that is unknown).
+ */
+int perf_map__open(int root_fd, pid_t tgid, uid_t owner, time_t started, struct perf_map **out,
+		   struct error *err);
 
 /* Takes over `text`, which has `size` bytes. Where entries overlap, the later one counts. */
 struct perf_map *perf_map__parse(char *text, size_t size);

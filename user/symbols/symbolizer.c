@@ -6,6 +6,7 @@
 #include "symbols/demangle.h"
 #include "symbols/file_names.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 
 struct loaded {
@@ -72,7 +73,7 @@ static void drop_compiler_suffix(char *name)
 	for (size_t i = 0; i < ARRAY_SIZE(suffixes); i++) {
 		char *suffix = strstr(name, suffixes[i]);
 
-		if (suffix && suffix > name)
+		if (suffix && suffix > name && !isalpha((unsigned char)suffix[strlen(suffixes[i])]))
 			*suffix = '\0';
 	}
 }
