@@ -75,6 +75,13 @@ test('the table sorts, counts recursion once, and leads to callers and callees',
   assert.deepEqual(await lines(page, '.callees .line'), ['work 50 83.3%', 'lex 10 16.7%']);
 });
 
+test('a reason is self time of the function under it, and the kernel is not', async () => {
+  const page = await open(draw('html', 'app;f;-;schedule;[lock] 70\napp;f;[preempted] 30\n'));
+  await hoverAt(page, 0.5, 2);
+  assert.equal((await lines(page, '#tooltip .figure'))[1].split(' ').at(-1), '30.0%');
+  assert.match((await lines(page, '#functions .line')).join('|'), /^schedule .*\|f 30 .*30.0% /);
+});
+
 test('the keyboard moves, zooms and searches', async () => {
   const page = await open(draw('html', STACKS));
   const press = async (...keys) => {
@@ -144,6 +151,8 @@ test('a difference is red and blue, and shows what vanished', async () => {
   const [grew, shrank] = [await colorAt(page, 0.2, 2), await colorAt(page, 0.7, 2)];
   assert.ok(grew[0] > grew[2] + 50 && shrank[2] > shrank[0] + 50);
   assert.ok((await lines(page, '#functions .line')).includes('old −20 vanished −20 vanished'));
+  await page.click('#functions >> text=old');
+  assert.deepEqual(await lines(page, '.callers .line'), ['m 20 100.0%']);
   await page.click('#sides >> text=Before');
   assert.equal(await hoverAt(page, 0.2, 2), 'old (0 samples, vanished)');
   assert.equal(await hoverAt(page, 0.95, 3), 'new (10 samples, new)');

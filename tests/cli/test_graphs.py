@@ -144,6 +144,16 @@ def test_difference(negate):
     assert max(named["same"].color) - min(named["same"].color) < 10
 
 
+def test_difference_goes_by_names_where_only_one_side_marks_the_kernel(tmp_path):
+    before, after = tmp_path / "before.folded", tmp_path / "after.folded"
+    before.write_text("m;read_[k] 10\nm;gone 1\n")
+    after.write_text("m;read 20\n")
+    run("diff", before, after, "-o", tmp_path / "change.svg")
+    boxes = parse_boxes((tmp_path / "change.svg").read_text())
+    assert [box.name for box in boxes] == ["all", "m", "read", "[vanished]", "m", "gone"]
+    assert "was 10 samples" in boxes[2].tooltip
+
+
 def test_bytes_that_xml_or_json_forbid():
     stacks = b"ok;a\xff\x1b[31m\x01\xef\xbf\xbf\xed\xa0\x80]]></script>&\"' 1\n"
     options = {"input": stacks, "text": False}

@@ -42,12 +42,21 @@ static const struct family kernel_families[TONE_COUNT] = {
 	[TONE_MIXED] = { 18, 16, 18, 69, 6 },
 };
 
-static const struct family blocked_reason = { 203, 22, 76, 33, 11 };
-static const struct family runnable_reason = { 248, 14, 56, 47, 10 };
 static const struct family waker_user = { 142, 18, 46, 70, 9 };
 static const struct family waker_kernel = { 160, 12, 42, 56, 8 };
 static const struct family waker_thread = { 160, 12, 66, 27, 5 };
 static const struct family grey = { 220, 0, 6, 76, 0 };
+
+/* Reasons that often stand side by side are far apart. */
+static const uint32_t reason_colors[REASON_COUNT] = {
+	[REASON_DISK] = 0x0a7ea8,      [REASON_PAGE_FAULT] = 0x0d5f86,
+	[REASON_LOCK] = 0x16327e,      [REASON_NETWORK] = 0x0874c9,
+	[REASON_PIPE] = 0x2c5a96,      [REASON_POLL] = 0x2464d6,
+	[REASON_SLEEP] = 0x4a72a8,     [REASON_CHILD] = 0x1b4a7a,
+	[REASON_STOPPED] = 0x243a63,   [REASON_OTHER] = 0x4c6694,
+	[REASON_PREEMPTED] = 0x4730a6, [REASON_RUN_QUEUE] = 0x6a52d8,
+	[REASON_THROTTLED] = 0x7436c8,
+};
 
 static const struct family plain_families[PALETTE_COUNT] = {
 	[PALETTE_HOT] = { 4, 44, 90, 56, 12 },	    [PALETTE_IO] = { 222, 18, 68, 68, 12 },
@@ -99,8 +108,6 @@ static const struct family *state_family(const struct box *box, enum tone tone)
 		return &waker_thread;
 	if (box->waker)
 		return box->kind == BOX_KERNEL ? &waker_kernel : &waker_user;
-	if (box->kind == BOX_REASON)
-		return reason__is_runnable(box->reason) ? &runnable_reason : &blocked_reason;
 	return box->kind == BOX_KERNEL ? &kernel_families[tone] : &user_families[tone];
 }
 
@@ -137,6 +144,8 @@ uint32_t palette__color(enum palette palette, const struct box *box, enum tone t
 {
 	if (box->kind == BOX_MARKER || box->kind == BOX_SEPARATOR)
 		return pick(&grey, "");
+	if (palette == PALETTE_STATE && box->kind == BOX_REASON)
+		return reason_colors[box->reason];
 	if (palette == PALETTE_STATE)
 		return pick(state_family(box, tone), box->label);
 	if (palette == PALETTE_CHAIN)

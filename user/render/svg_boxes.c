@@ -15,6 +15,7 @@
 
 #define MIN_MARKED_WIDTH_PX 3
 #define MIN_STRIPE_SHARE 0.02
+#define CLOSE_CALL_SHARE 0.33
 
 struct area {
 	double x, y, width, height;
@@ -101,14 +102,21 @@ static void write_mark(struct area area, const char *fill, FILE *out)
 		area.width, area.height, area.width, fill);
 }
 
-/* A box that is partly on the CPU gets a stripe with the share of each state. */
-static void write_stripe(const struct placed_box *placed, struct area area, FILE *out)
+/* One colour cannot tell of a box that is partly on the CPU, or about as runnable as blocked. */
+static bool needs_stripe(const struct placed_box *placed)
 {
 	double running = (double)placed->times[TONE_RUNNING] / placed->width;
+	double runnable = (double)placed->times[TONE_RUNNABLE] / placed->width;
+	double blocked = (double)placed->times[TONE_BLOCKED] / placed->width;
+
+	return fmin(running, 1 - running) >= MIN_STRIPE_SHARE ||
+	       fmin(runnable, blocked) >= CLOSE_CALL_SHARE;
+}
+
+static void write_stripe(const struct placed_box *placed, struct area area, FILE *out)
+{
 	struct area part = { area.x, area.y + area.height - 2, 0, 2 };
 
-	if (running < MIN_STRIPE_SHARE || running > 1 - MIN_STRIPE_SHARE)
-		return;
 	for (enum tone tone = 0; tone < TONE_MIXED; tone++) {
 		char fill[8];
 
@@ -133,8 +141,11 @@ static void write_marks(const struct svg_graph *graph, const struct placed_box *
 {
 	if (area.width < MIN_MARKED_WIDTH_PX)
 		return;
-	if (!graph->profile->differential && graph->opts->palette == PALETTE_STATE)
+	if (!graph->profile->differential && graph->opts->palette == PALETTE_STATE &&
+	    needs_stripe(placed))
 		write_stripe(placed, area, out);
+	/* At the right, away from the label. */
+	area.x += area.width * (1 - hatched_share(placed));
 	area.width *= hatched_share(placed);
 	if (area.width > 0)
 		write_mark(area, "url(#hatch)", out);

@@ -11,54 +11,39 @@ struct ranked_box {
 
 const struct box towers_root_box = { .label = "all", .kind = BOX_THREAD };
 
-/* A path has vanished only if none of its samples is left, so a difference merges them first. */
-static struct tower *put_tower(struct towers *towers, struct interner *merged,
-			       const struct sample *sample)
+static void add_sample(struct towers *towers, const struct sample *sample)
 {
-	struct stack path = paths__of(towers->paths, sample);
-	size_t bytes = path.depth * sizeof(*path.frames);
+	struct tower tower = {
+		.start = towers->cells.count,
+		.reason = sample->key.reason,
+		.value = weight__of(towers->profile, sample),
+		.before = sample->before,
+		.sample = sample,
+	};
+	struct stack path;
 
-	if (towers->profile->differential) {
-		size_t known = interner__put(merged, path.frames, bytes);
-
-		if (known < towers->all.count)
-			return &towers->all.items[known];
-	}
-	vec__push(&towers->all, { .start = towers->cells.count,
-				  .depth = path.depth,
-				  .reason = sample->key.reason,
-				  .sample = sample });
+	if (!tower.value && !tower.before)
+		return;
+	path = paths__of(towers->paths, sample);
+	tower.depth = path.depth;
+	vec__push(&towers->all, tower);
 	vec__reserve(&towers->cells, path.depth);
-	memcpy(towers->cells.items + towers->cells.count, path.frames, bytes);
+	memcpy(towers->cells.items + tower.start, path.frames, path.depth * sizeof(*path.frames));
 	towers->cells.count += path.depth;
-	return &towers->all.items[towers->all.count - 1];
-}
-
-static void add_samples(struct towers *towers)
-{
-	struct interner merged = { 0 };
-
-	table__each(const struct sample, sample, &towers->profile->samples) {
-		uint64_t weight = weight__of(towers->profile, sample);
-		struct tower *tower;
-
-		if (!weight && !sample->before)
-			continue;
-		tower = put_tower(towers, &merged, sample);
-		tower->value += weight;
-		tower->before += sample->before;
-		towers->total += weight;
-		towers->total_before += sample->before;
-	}
-	interner__clear(&merged);
 }
 
 static int compare_boxes(const void *left, const void *right)
 {
-	const struct ranked_box *a = left, *b = right;
-	int order = strcmp(a->box.label, b->box.label);
+	const struct box *a = &((const struct ranked_box *)left)->box;
+	const struct box *b = &((const struct ranked_box *)right)->box;
 
-	return order ? order : COMPARE(a->number, b->number);
+	return strcmp(a->label, b->label) ?: COMPARE(a->waker, b->waker) ?: COMPARE(a->kind, b->kind);
+}
+
+/* One side of a difference may know its kernel frames and threads, and the other only names. */
+static bool is_same_in_difference(const struct box *a, const struct box *b)
+{
+	return a->label == b->label && a->waker == b->waker;
 }
 
 /* Renumbers the boxes in the order of their labels, so that sorting towers compares no strings. */
@@ -72,11 +57,39 @@ static void rank_boxes(struct towers *towers)
 		ranked[i] = (struct ranked_box){ *paths__box(towers->paths, i), i };
 	qsort(ranked, count, sizeof(*ranked), compare_boxes);
 	for (uint32_t i = 0; i < count; i++) {
-		ranks[ranked[i].number] = i;
-		vec__push(&towers->boxes, ranked[i].box);
+		if (!i || !towers->profile->differential ||
+		    !is_same_in_difference(&ranked[i - 1].box, &ranked[i].box))
+			vec__push(&towers->boxes, ranked[i].box);
+		ranks[ranked[i].number] = towers->boxes.count - 1;
 	}
 	vec__each(cell, &towers->cells)
 		*cell = ranks[*cell];
+}
+
+/* A path has vanished only if none of its samples is left, so a difference merges them. */
+static void merge_equal_towers(struct towers *towers)
+{
+	struct interner seen = { 0 };
+	size_t kept = 0, kept_cells = 0;
+
+	vec__each(tower, &towers->all) {
+		const uint32_t *cells = towers->cells.items + tower->start;
+		size_t bytes = tower->depth * sizeof(*cells);
+		size_t number = interner__put(&seen, cells, bytes);
+
+		if (number < kept) {
+			towers->all.items[number].value += tower->value;
+			towers->all.items[number].before += tower->before;
+			continue;
+		}
+		memmove(towers->cells.items + kept_cells, cells, bytes);
+		tower->start = kept_cells;
+		kept_cells += tower->depth;
+		towers->all.items[kept++] = *tower;
+	}
+	towers->all.count = kept;
+	towers->cells.count = kept_cells;
+	interner__clear(&seen);
 }
 
 struct towers *towers__new(const struct profile *profile, const struct path_opts *opts)
@@ -85,10 +98,13 @@ struct towers *towers__new(const struct profile *profile, const struct path_opts
 
 	towers->profile = profile;
 	towers->paths = paths__new(profile, opts);
-	add_samples(towers);
+	table__each(const struct sample, sample, &profile->samples)
+		add_sample(towers, sample);
 	rank_boxes(towers);
-	if (profile->differential)
+	if (profile->differential) {
+		merge_equal_towers(towers);
 		vec__push(&towers->boxes, { .label = "[vanished]", .kind = BOX_SEPARATOR });
+	}
 	return towers;
 }
 

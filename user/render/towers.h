@@ -17,7 +17,6 @@ struct towers {
 	VEC(struct tower) all;
 	VEC(uint32_t) cells;   /* box numbers, root first */
 	VEC(struct box) boxes; /* sorted by label; a differential graph's last is [vanished] */
-	uint64_t total, total_before;
 	struct paths *paths; /* owns the labels */
 };
 

@@ -2,7 +2,7 @@
 import { byId, fill, make, makeButton, makeName, remember } from './dom.js';
 import { formatAmount, formatBare, formatShare } from './format.js';
 import { neighbours } from './functions.js';
-import { boxes, isFunction, profile } from './profile.js';
+import { boxes, columns, isFunction, profile } from './profile.js';
 import { state, update } from './state.js';
 import { makeChangeFigures, makeFigure, makeHeading, makeSummary } from './summary.js';
 import { timesAfter, timesBefore } from './table.js';
@@ -11,10 +11,13 @@ import { makeWaitSections } from './waits.js';
 
 const MOST_NEIGHBOURS = 50;
 
-/** @param {string} title @param {number} box @param {1 | -1} direction @param {number} total */
-function makeNeighbours(title, box, direction, total) {
-  const { stacks, rows, tree } = currentView();
-  const found = neighbours(stacks, rows, tree.weights, box, direction);
+/**
+ * @param {string} title @param {number} box @param {1 | -1} direction
+ * @param {Float64Array} weights @param {number} total
+ */
+function makeNeighbours(title, box, direction, weights, total) {
+  const { stacks, rows } = currentView();
+  const found = neighbours(stacks, rows, weights, box, direction);
   const lines = found.slice(0, MOST_NEIGHBOURS).map(([other, time]) => {
     const line = makeButton('.figure.line', () => update({ function: String(other) }),
       makeName(boxes[other].label), make('b', formatBare(time)),
@@ -32,9 +35,13 @@ function makeNeighbours(title, box, direction, total) {
 function makeFunctionDetails(box) {
   const view = currentView();
   const { tree } = view;
-  const { self, total } = tree.showBefore ? timesBefore(view) : timesAfter(view);
+  const [before, after] = [timesBefore(view), timesAfter(view)];
+  // A function that is new, or has vanished, has neighbours on one side only.
+  const useBefore = before.total[box] > 0 && (tree.showBefore || !after.total[box]);
+  const { self, total } = useBefore ? before : after;
+  const weights = useBefore ? columns.before : columns.value;
   const figures = profile.differential
-    ? makeChangeFigures(timesBefore(view).total[box], timesAfter(view).total[box])
+    ? makeChangeFigures(before.total[box], after.total[box])
     : [
         makeFigure('Total', formatAmount(total[box]), formatShare(total[box], tree.total)),
         makeFigure('Self', formatAmount(self[box]), formatShare(self[box], tree.total)),
@@ -43,8 +50,8 @@ function makeFunctionDetails(box) {
     makeButton('.link.close', () => update({ function: '' }), 'Close'),
     makeHeading(boxes[box].label, boxes[box]),
     ...figures,
-    makeNeighbours('Callers', box, -1, total[box]),
-    makeNeighbours('Callees', box, 1, total[box]),
+    makeNeighbours('Callers', box, -1, weights, total[box]),
+    makeNeighbours('Callees', box, 1, weights, total[box]),
   ];
 }
 

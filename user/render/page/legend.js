@@ -61,7 +61,7 @@ function makeColorKeys(tree) {
   }
   return keys.length > 1 || has.reasons
     ? keys
-    : [make('span.key', 'Width is the share of the total; shades only tell names apart.')];
+    : [make('span.key', 'Shades only tell names apart')];
 }
 
 /** @param {Tree} tree */
@@ -86,10 +86,9 @@ function makeDoubtKeys(tree) {
 }
 
 const fillLegend = remember((/** @type {Tree} */ tree, /** @type {Uint32Array} */ candidates) => {
-  fill(byId('legend'), [
-    ...has.reasons ? makeReasonSwitches(candidates, tree.weights) : [],
-    make('span.keys', ...makeColorKeys(tree), ...makeDoubtKeys(tree)),
-  ]);
+  byId('reasons').hidden = !has.reasons;
+  if (has.reasons) fill(byId('reasons'), makeReasonSwitches(candidates, tree.weights));
+  fill(byId('legend'), [...makeColorKeys(tree), ...makeDoubtKeys(tree)]);
 });
 
 /** @param {import('./view.js').View} view */

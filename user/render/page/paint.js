@@ -1,6 +1,6 @@
 // Lays out the nodes that are wide enough to see, and paints them on a canvas.
 import { boxColor, cssColor, isDarkColor, themeIsDark } from './colors.js';
-import { Kind, boxes, profile } from './profile.js';
+import { Kind, Tone, boxes, profile } from './profile.js';
 
 /**
  * @typedef {import('./tree.js').Tree} Tree
@@ -29,6 +29,7 @@ const MIN_OUTLINED_PX = 4;
 const MIN_ROUNDED_PX = 12;
 const MIN_LABELLED_PX = 22;
 const MIN_STRIPE_SHARE = 0.02;
+const CLOSE_CALL_SHARE = 0.33;
 const LONGEST_LABEL = 600;
 const MATCH_COLOR = 0xf35fe0;
 
@@ -61,6 +62,12 @@ export function layOut(tree, zoom, width) {
 export function spanOf({ zoom, scale, width }, node) {
   if (node.depth <= zoom.depth) return { x: 0, width };
   return { x: (node.left - zoom.left) * scale, width: node.width * scale };
+}
+
+/** The same rule as in svg_boxes.c. @param {number[]} times @param {number} value */
+function needsStripe(times, value) {
+  return Math.min(times[Tone.RUNNING], value - times[Tone.RUNNING]) >= MIN_STRIPE_SHARE * value
+    || Math.min(times[Tone.RUNNABLE], times[Tone.BLOCKED]) >= CLOSE_CALL_SHARE * value;
 }
 
 /** @param {CanvasRenderingContext2D} context */
@@ -157,14 +164,14 @@ export class Painter {
   }
 
   /**
-   * The stripe of a box that is partly on the CPU, and hatching for what was not seen.
+   * The stripe of states, and hatching for what was not seen.
    * @param {TreeNode} node @param {number} x @param {number} y @param {number} width
    */
   marks(node, x, y, width) {
     const { context } = this;
     const { times, value, estimated } = this.layout.tree.sums(node);
     const kind = boxes[node.box]?.kind;
-    if (profile.byState && Math.min(times[0], value - times[0]) >= MIN_STRIPE_SHARE * value) {
+    if (profile.byState && needsStripe(times, value)) {
       let left = x;
       times.forEach((time, tone) => {
         context.fillStyle = cssColor(profile.toneColors[tone]);
@@ -176,7 +183,7 @@ export class Painter {
     if (kind === Kind.MARKER || (node.absent && node.depth === 1)) hatched = 1;
     if (!hatched) return;
     context.fillStyle = this.hatch;
-    context.fillRect(x, y, width * hatched, ROW_PX - 1);
+    context.fillRect(x + width * (1 - hatched), y, width * hatched, ROW_PX - 1);
   }
 
   /** @param {string} label @param {number} x @param {number} y @param {number} width */

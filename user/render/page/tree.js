@@ -178,8 +178,9 @@ export class Tree {
 
   /** The part of a node that is in no further function. @param {TreeNode} node */
   self(node) {
-    return this.children(node).reduce(
-      (rest, child) => (isFunction(boxes[child.box]) ? rest - child.width : rest), node.width);
+    const callees = this.children(node).filter(
+      ({ box }) => isFunction(boxes[box]) || boxes[box].label === '-');
+    return callees.reduce((rest, child) => rest - child.width, node.width);
   }
 
   /**

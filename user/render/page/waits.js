@@ -81,10 +81,14 @@ function makeWakers(rows) {
   /** @type {Map<string, {time: number, widestRow: number}>} */
   const byName = new Map();
   let blocked = 0;
+  let unknown = 0;
   for (const row of rows) {
     if (rowTones[row] !== Tone.BLOCKED) continue;
     blocked += columns.value[row];
-    if (!columns.waker[row]) continue;
+    if (!columns.waker[row]) {
+      unknown += columns.value[row];
+      continue;
+    }
     const { name } = profile.threads[columns.waker[row]];
     const waker = byName.get(name) ?? { time: 0, widestRow: row };
     waker.time += columns.value[row];
@@ -95,7 +99,9 @@ function makeWakers(rows) {
   return widest.length > 0 && make('section.wakers', make('h3', 'Woken by'),
     ...widest.map(([name, { time, widestRow }]) => make('div.waker',
       makeFigure(makeName(name), formatAmount(time), formatShare(time, blocked)),
-      make('div.faint', makeName(wakerPlace(widestRow))))));
+      make('div.faint', makeName(wakerPlace(widestRow))))),
+    unknown > 0 && makeFigure(make('span.faint', 'still waiting, or waker not seen'),
+      formatAmount(unknown), formatShare(unknown, blocked)));
 }
 
 /** @param {Uint32Array} rows */
