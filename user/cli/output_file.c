@@ -14,6 +14,7 @@ void output_file__clear(struct output_file *file)
 	vec__each(path, &file->written)
 		free(*path);
 	vec__free(&file->written);
+	free(file->last_name);
 }
 
 bool output_file__is_stdout(const struct output_file *file)
@@ -27,27 +28,44 @@ bool output_file__is_stdout(const struct output_file *file)
 	       named.st_ino == ours.st_ino && strcmp(file->path, "/dev/null") != 0;
 }
 
-/* Two profiles may start within what the pattern can tell apart: the second is NAME-2.EXT. */
-static char *new_timed_path(const struct output_file *file, uint64_t unix_ns)
+static char *format_time(const char *pattern, uint64_t unix_ns)
 {
 	time_t seconds = (time_t)((unix_ns ? unix_ns : units__realtime_ns()) / NS_PER_S);
-	char timed[PATH_MAX], *path;
-	const char *extension;
-	struct stat status;
+	char text[PATH_MAX];
 	struct tm local;
 
-	if (!localtime_r(&seconds, &local) || !strftime(timed, sizeof(timed), file->path, &local))
-		return memory__string(file->path);
-	extension = output_format__extension(timed);
-	path = memory__string(timed);
-	for (unsigned n = 2; lstat(path, &status) == 0; n++) {
-		free(path);
-		path = memory__format("%.*s-%u%s", (int)(extension - timed), timed, n, extension);
-	}
-	return path;
+	if (!localtime_r(&seconds, &local) || !strftime(text, sizeof(text), pattern, &local))
+		return memory__string(pattern);
+	return memory__string(text);
 }
 
-static char *next_path(const struct output_file *file, uint64_t unix_ns)
+/*
+ * Profiles may start within what the pattern can tell apart: the second is NAME-2.EXT. The numbers
+ * only rise, though --keep frees the earlier names.
+ */
+static char *new_timed_path(struct output_file *file, uint64_t unix_ns)
+{
+	char *timed = format_time(file->path, unix_ns);
+	const char *extension = output_format__extension(timed);
+	struct stat status;
+
+	if (!file->last_name || strcmp(file->last_name, timed) != 0)
+		file->last_number = 0;
+	free(file->last_name);
+	file->last_name = timed;
+	for (;;) {
+		char *path = ++file->last_number == 1
+				     ? memory__string(timed)
+				     : memory__format("%.*s-%u%s", (int)(extension - timed), timed,
+						      file->last_number, extension);
+
+		if (lstat(path, &status))
+			return path;
+		free(path);
+	}
+}
+
+static char *next_path(struct output_file *file, uint64_t unix_ns)
 {
 	return file->timed ? new_timed_path(file, unix_ns) : memory__string(file->path);
 }
@@ -56,6 +74,7 @@ int output_file__check(struct output_file *file, struct error *err)
 {
 	__autofree char *path = next_path(file, 0);
 
+	file->last_number = 0;
 	file->is_stream = strcmp(path, "-") == 0;
 	return file->is_stream ? 0 : whole_file__check(path, &file->is_stream, err);
 }
@@ -94,8 +113,7 @@ int output_file__write(struct output_file *file, const struct profile *profile,
 
 static char *rescue_in(const char *directory, const struct profile *profile)
 {
-	struct output_file pattern = { .path = "offcpu-flame-%Y%m%d-%H%M%S" };
-	__autofree char *name = new_timed_path(&pattern, profile->start_unix_ns);
+	__autofree char *name = format_time("offcpu-flame-%Y%m%d-%H%M%S", profile->start_unix_ns);
 	__autofree char *path = memory__format("%s/%s-%06x.pb.gz", directory, name,
 					       (unsigned)(units__monotonic_ns() & 0xffffff));
 	__cleanup(whole_file__free_at) struct whole_file *whole = NULL;

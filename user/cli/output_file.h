@@ -12,6 +12,8 @@ struct output_file {
 	bool timed;    /* the path has strftime fields, and never replaces a file */
 	uint64_t keep; /* of a timed series; 0: all */
 	VEC(char *) written;
+	char *last_name; /* the path with its time filled in, and how many files had that */
+	unsigned last_number;
 };
 
 void output_file__clear(struct output_file *file);

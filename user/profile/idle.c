@@ -23,14 +23,18 @@
  * A step is a list of shell patterns with "|" between them. A stack is at a place if frames match
  * its steps in order, root first. A step that starts with ">" must be the very next frame, inlined
  * and unnamed ones aside: that tells a main loop's own wait from a wait in the work that it calls.
+ * One that starts with "!" must not follow at all.
  */
 static const struct place {
 	uint32_t reasons;
 	const char *steps[MAX_STEPS];
 } places[] = {
-	/* PostgreSQL: a backend between commands, the postmaster, the background processes. */
+	/* PostgreSQL: a backend between commands, the postmaster, the background processes. Up to
+	 * version 15, those are forked in a signal handler above the postmaster's select. */
 	{ SOCKET, { "PostgresMain", ">pq_getbyte|ReadCommand|SocketBackend", "secure_read" } },
-	{ ON(POLL), { "PostmasterMain|ServerLoop", ">select|__select|pselect*|WaitEventSetWait" } },
+	{ ON(POLL),
+	  { "PostmasterMain|ServerLoop", ">select|__select|pselect*|WaitEventSetWait",
+	    "!WaitEventSetWait" } },
 	{ ON(POLL),
 	  { "CheckpointerMain|BackgroundWriterMain|WalWriterMain|AutoVacLauncherMain|"
 	    "ApplyLauncherMain|PgArchiverMain|SysLoggerMain|WalSummarizerMain|IoWorkerMain|"
@@ -41,7 +45,7 @@ static const struct place {
 	{ ON(POLL), { "aeMain|aeProcessEvents|aeApiPoll", ">*epoll_wait|*epoll_pwait*" } },
 	{ ON(LOCK), { "bioProcessBackgroundJobs", ">*pthread_cond_wait*" } },
 	{ ON(LOCK), { "IOThreadMain", ">*pthread_mutex_lock*" } },
-	{ ON(LOCK), { "*background_thread_entry", "*pthread_cond_*wait*" } },
+	{ ON(LOCK), { "*background_thread_entry|?libjemalloc*", ">*pthread_cond_*wait*" } },
 	/* nginx. */
 	{ ON(POLL), { "ngx_process_events_and_timers", "*epoll_wait|*epoll_pwait*" } },
 	{ ANY, { "ngx_master_process_cycle", ">*sigsuspend" } },
@@ -67,8 +71,13 @@ static const struct place {
 	{ ON(LOCK),
 	  { "GangWorker::*|WorkerThread::run*|G1ConcurrentRefineThread::*",
 	    ">*Semaphore::wait*" } },
+	{ ON(LOCK),
+	  { "G1ConcurrentMarkThread::run_service|NMethodSweeper::sweeper_loop",
+	    ">Monitor::wait*" } },
 	{ ON(LOCK), { "JLI_Launch", "*pthread_join*|*pthread_clockjoin*" } },
-	/* Python, where a perf map (3.12 and later) names its functions. */
+	/* Python: SimpleQueue.get, as in ThreadPoolExecutor; the rest needs a perf map. */
+	{ ON(LOCK),
+	  { "?_queue.cpython-*|_queue_SimpleQueue_get*", ">PyThread_acquire_lock_timed*" } },
 	{ ON(LOCK), { "py::_worker:*/concurrent/futures/thread.py", "!py::*" } },
 	{ ANY,
 	  { "py::worker:*/multiprocessing/pool.py|py::_process_worker:*", "py::*Queue.get:*" } },
@@ -83,13 +92,23 @@ static const struct place {
 	    "!*" } },
 };
 
+/* Below these, even a wait that looks like a main loop's is part of some work. */
+static const char at_work[] =
+	"ProcSleep|LWLockAcquire*|XLogFlush|SyncRepWaitForLSN|PortalRun|node::SyncProcessRunner::*";
+
+/* A thread that is held up on one of these locks hardly runs, and is anything but idle. */
+static const char held_up[] = "*lll_lock_wait*|"
+			      "*pthread_mutex_*lock*|*pthread_rwlock_*lock*|*ObjectMonitor::enter*|"
+			      "*Mutex::lock_contended|"
+			      "flock|fcntl_setlk|locks_lock_inode_wait|__mutex_lock*|rwsem_down_*";
+
 _Static_assert(ARRAY_SIZE(places) <= 32, "a frame has a bit for each place");
 
 /* What a frame's name means to the table. */
 struct frame_roles {
 	uint32_t step_of[MAX_STEPS]; /* bit per place */
 	bool transparent;	     /* does not count as "the very next frame" */
-	bool scheduler;
+	bool scheduler, at_work, held_up;
 };
 
 struct idle {
@@ -97,13 +116,23 @@ struct idle {
 	struct frame_roles *roles;
 };
 
+/* Spares fnmatch, which is slow, nearly all names. */
+static bool may_match(const char *pattern, const char *name)
+{
+	const char *literal = pattern + strspn(pattern, "*?");
+
+	if (literal == pattern)
+		return *pattern == *name;
+	return memmem(name, strlen(name), literal, strcspn(literal, "*?|"));
+}
+
 static bool matches(const char *step, const char *name)
 {
 	for (step += strspn(step, ">!"); *step; step += *step == '|') {
 		size_t length = strcspn(step, "|");
 		char pattern[128];
 
-		if (*step == '*' || *step == *name) {
+		if (may_match(step, name)) {
 			memcpy(pattern, step, length);
 			pattern[length] = '\0';
 			if (fnmatch(pattern, name, 0) == 0)
@@ -118,6 +147,8 @@ static struct frame_roles roles_of(const struct profile *profile, const struct f
 {
 	const char *name = profile__string(profile, frame->name);
 	struct frame_roles roles = {
+		.at_work = matches(at_work, name),
+		.held_up = matches(held_up, name),
 		.transparent = frame->kind == FRAME_INLINED || name[0] == '[',
 		.scheduler =
 			matches("schedule|__schedule|schedule_timeout*|finish_task_switch*", name),
@@ -181,6 +212,8 @@ bool idle__is_known_place(const struct idle *idle, const struct sample *sample)
 	for (size_t i = 0; i < stack.depth; i++) {
 		const struct frame_roles *roles = &idle->roles[stack.frames[i]];
 
+		if (roles->at_work)
+			return false;
 		candidates |= roles->step_of[0];
 		/* Another tool's stack has no reason: it is a wait if it is in the scheduler. */
 		if (foreign && roles->scheduler)
@@ -201,10 +234,22 @@ static bool hardly_ran(const struct thread_account *account)
 	       account->runnable_ns < account->blocked_ns / HARDLY_QUEUED_DIVISOR;
 }
 
+static bool is_held_up(const struct idle *idle, const struct sample *sample)
+{
+	struct stack stack = profile__stack(idle->profile, sample->key.stack);
+
+	for (size_t i = 0; i < stack.depth; i++) {
+		if (idle->roles[stack.frames[i]].at_work || idle->roles[stack.frames[i]].held_up)
+			return true;
+	}
+	return false;
+}
+
 bool idle__has(const struct idle *idle, const struct sample *sample)
 {
 	if (1U << sample->key.reason & ANY &&
-	    hardly_ran(&idle->profile->threads.items[sample->key.thread].account))
+	    hardly_ran(&idle->profile->threads.items[sample->key.thread].account) &&
+	    !is_held_up(idle, sample))
 		return true;
 	return idle__is_known_place(idle, sample);
 }
