@@ -1,4 +1,4 @@
-"""Names from Go's own table and from perf maps, in real recordings."""
+"""Names from Go's own table, from perf maps and of BPF programs, in real recordings."""
 import os
 import re
 import time
@@ -119,3 +119,13 @@ def test_java_without_and_with_its_map(tmp_path, spawn, map_of):
     folded = record("-U", "-p", java.pid, "-d", "0.2").folded
     assert folded.having("JavaMain", "void Mill.main(java.lang.String[])", "void Mill.turn()",
                          "void Mill.rest()", "JVM_Sleep", "[lock]").total > 0, folded
+
+
+def test_a_bpf_program(tmp_path, spawn):
+    runner = spawn(build(tmp_path / "bpf_runner", "bpf_runner.c"))
+    if "_busy\t[bpf]" not in Path("/proc/kallsyms").read_text():
+        pytest.skip("this kernel does not list BPF programs (net.core.bpf_jit_kallsyms)")
+    folded = record("--on-cpu", "-K", "-p", runner.pid, "-d", "0.5").folded
+    inside = folded.where(lambda frames: any(re.fullmatch(r"bpf_prog_[0-9a-f]+_busy", frame)
+                                             for frame in frames))
+    assert inside.total > folded.total / 4, folded
