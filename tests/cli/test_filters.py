@@ -66,6 +66,12 @@ def test_says_how_much_it_hid_and_why_nothing_is_left():
     assert "no waits with reasons" in run("render", "--hide", "disk", input="a 1\n").stderr
 
 
+def test_saved_profile_remembers_that_it_was_filtered(tmp_path):
+    run("render", "--hide", "run-queue", "-o", tmp_path / "a.pb.gz", input=WALL)
+    done = run("render", "-f", tmp_path / "a.pb.gz")
+    assert "filters left out 50.0 ms (92.0%)" in done.stderr and "run queue" not in done.stdout
+
+
 @pytest.mark.parametrize("args, cure", [
     (["--hide", "nap"], "run-queue"), (["--only", "lock,"], "choose from"),
     (["--match", "("], "grep -E"), (["-U", "-K"], "give one"),

@@ -24,6 +24,7 @@ struct output {
 	struct output_style style;
 	char *default_path;
 	bool rescue;
+	struct filter_result filtered; /* the profile that is written next */
 };
 
 struct output *output__new(void)
@@ -261,6 +262,7 @@ void output__filter(struct output *output, struct profile *profile)
 		message__line("This profile has no waits with reasons; choose stacks with --match "
 			      "or --exclude.");
 	result = filter__apply(&output->filter, profile, &output->style.path);
+	output->filtered = result;
 	if (output->filter.hide & FILTER_IDLE)
 		report_hidden(profile, "--hide idle", result.hidden_idle, result.total);
 	others.hide &= ~FILTER_IDLE;
@@ -286,11 +288,24 @@ static void rescue(const struct profile *profile)
 			      "place that has some.");
 }
 
-int output__write_filtered(struct output *output, const struct profile *profile, struct error *err)
+/* Whoever opens the file later has not seen stderr. */
+static void note_hidden(struct output *output, struct profile *profile)
+{
+	struct filter_result filtered = output->filtered;
+
+	output->filtered = (struct filter_result){ 0 };
+	if (filtered.hidden && !profile->differential)
+		profile__add_note(profile, "filters left out %s (%s) of the profile",
+				  weight__describe(profile, filtered.hidden).text,
+				  units__percent(filtered.hidden, filtered.total).text);
+}
+
+int output__write_filtered(struct output *output, struct profile *profile, struct error *err)
 {
 	bool saved = false;
 	int failed = 0;
 
+	note_hidden(output, profile);
 	vec__each(file, &output->files.all) {
 		struct error cause;
 		int result = output_file__write(file, profile, &output->style, &cause);

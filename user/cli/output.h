@@ -37,7 +37,7 @@ bool output__filters_idle(const struct output *output);
 void output__filter(struct output *output, struct profile *profile);
 
 /* Writes every output; one that fails does not stop the others. */
-int output__write_filtered(struct output *output, const struct profile *profile, struct error *err);
+int output__write_filtered(struct output *output, struct profile *profile, struct error *err);
 
 /* Applies the filters to the profile, says what they hid, and writes every output. */
 int output__write(struct output *output, struct profile *profile, struct error *err);
