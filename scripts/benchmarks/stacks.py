@@ -2,6 +2,7 @@
 import argparse
 import contextlib
 import io
+import os
 import re
 import signal
 import subprocess
@@ -52,10 +53,11 @@ def python() -> Iterator[int]:
 
 @contextlib.contextmanager
 def make(*options: str) -> Iterator[int]:
-    """Its first compiler starts a second from now, so that perf inherits it too."""
+    """It waits for SIGCONT, since perf follows only the processes that start under its eyes."""
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder, servers.load(
-            "sh", "-c", f"sleep 1; {FOREVER}", "sh", "make", "-B", "-C", ROOT, f"O={folder}",
+            "sh", "-c", f"kill -STOP $$; {FOREVER}", "sh", "make", "-B", "-C", ROOT, f"O={folder}",
             *options) as process:
+        eu_stack.wait_for_state(process.pid, "T")
         yield process.pid
 
 
@@ -99,8 +101,14 @@ def interrupt_after(process: subprocess.Popen[bytes], seconds: float) -> float:
 
 
 def perf_whole_percent(pid: int, seconds: float, folder: Path) -> float:
-    interrupt_after(perf_record(pid, folder / "perf.data"), seconds)
-    samples = perf_script(folder / "perf.data").decode(errors="replace").strip().split("\n\n")
+    data = folder / f"perf-{pid}.data"
+    perf = perf_record(pid, data)
+    recording.wait_until(lambda: data.exists() and data.stat().st_size, "perf has started")
+    time.sleep(1)
+    os.kill(pid, signal.SIGCONT)
+    interrupt_after(perf, seconds)
+    samples = perf_script(data).decode(errors="replace").strip().split("\n\n")
+    data.unlink()
     return 100 * sum(bool(PERF_ROOT.search(sample)) for sample in samples) / len(samples)
 
 
@@ -154,6 +162,7 @@ def check_time_to_svg(seconds: float, folder: Path) -> bool:
 
 def check_clang(seconds: float) -> bool:
     with make("CC=clang") as pid:
+        os.kill(pid, signal.SIGCONT)
         done = record("-p", pid, "-d", seconds, "--on-cpu", under=["/usr/bin/time", "-f", "%M"])
     samples = done.saved.counter("samples")
     return all([at_most(f"Of {samples} samples of clang, those that need a copy",
