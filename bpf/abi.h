@@ -249,8 +249,19 @@ struct rule_range {
 	__u32 first, count;
 };
 
-#define RULE_SLOTS (1U << 19)
+#define RULE_SLOTS (1U << 16)
+#define RULE_ROWS (1U << 21)
+#define ROWS_PER_BLOCK 1024
 #define RULE_CACHE_SLOTS (1U << 15)
+
+/* Code has many rows but few different rules, so a row holds only its rule's number. */
+struct rule_row {
+	__u16 start, rule;
+};
+
+struct row_block {
+	struct rule_row rows[ROWS_PER_BLOCK];
+};
 
 struct rule_slot {
 	struct unwind_rule rule;

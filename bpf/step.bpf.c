@@ -5,24 +5,35 @@
 #define SEARCH_STEPS (UNWIND_CHUNK_BITS + 1)
 
 MAP(chunks, HASH, __u64, struct rule_range, 16384, 0);
+MAP(rule_rows, ARRAY, __u32, struct row_block, RULE_ROWS / ROWS_PER_BLOCK, BPF_F_MMAPABLE);
 MAP(rules, ARRAY, __u32, struct rule_slot, RULE_SLOTS, BPF_F_MMAPABLE);
 
 /* A frame's hash with a rule's number in its low bits: one word, so it cannot tear. */
 MAP(rule_cache, ARRAY, __u32, __u64, RULE_CACHE_SLOTS, BPF_F_MMAPABLE);
 
-/* The number of the last rule of the range that starts at or before the offset. */
+static __always_inline const struct rule_row *row_at(__u32 number)
+{
+	struct row_block *block = slot_of(&rule_rows, number / ROWS_PER_BLOCK);
+
+	return block ? &block->rows[number % ROWS_PER_BLOCK] : NULL;
+}
+
+/* The rule of the last row of the range that starts at or before the offset. */
 __noinline __u32 rules__search(__u32 first, __u32 count, __u32 offset)
 {
+	const struct rule_row *row;
+
 	for (int i = 0; i < SEARCH_STEPS && count > 1; i++) {
 		__u32 half = count / 2;
-		struct rule_slot *slot = slot_of(&rules, first + half);
 
-		if (!slot)
+		row = row_at(first + half);
+		if (!row)
 			break;
-		first += half * (((__u32)slot->rule.start - offset - 1) >> 31);
+		first += half * (((__u32)row->start - offset - 1) >> 31);
 		count -= half;
 	}
-	return first;
+	row = row_at(first);
+	return row ? row->rule : 0;
 }
 
 static __always_inline const struct unwind_rule *rules__find(__u64 frame)

@@ -6,11 +6,19 @@
 #include <sys/mman.h>
 
 #define RULES_BYTES (RULE_SLOTS * sizeof(struct rule_slot))
+#define ROWS_BYTES (RULE_ROWS * sizeof(struct rule_row))
 #define CACHE_BYTES (RULE_CACHE_SLOTS * sizeof(uint64_t))
 #define WALKS_END_US 2000
+#define LARGE_FILE_BYTES (16 << 20)
+#define CHUNKS_TOGETHER 4
 
 struct taught {
 	uint64_t key;
+};
+
+/* With `start` 0. Its number in the table is its slot. */
+struct known_rule {
+	struct unwind_rule rule;
 };
 
 struct teacher {
@@ -18,8 +26,9 @@ struct teacher {
 	struct modules *modules;
 	struct rule_slot *rules;
 	uint64_t *cache;
-	uint32_t used_slots;
-	struct table chunks;
+	struct rule_row *rows;
+	uint32_t used_rows;
+	struct table chunks, known_rules;
 };
 
 static void *map_array(const struct bpf_map *map, size_t bytes)
@@ -38,8 +47,10 @@ int teacher__new(const struct tracer *tracer, struct modules *modules, struct te
 	teacher->modules = modules;
 	teacher->chunks = TABLE_OF(struct taught, key);
 	teacher->rules = map_array(tracer->skeleton->maps.rules, RULES_BYTES);
+	teacher->known_rules = TABLE_OF(struct known_rule, rule);
+	teacher->rows = map_array(tracer->skeleton->maps.rule_rows, ROWS_BYTES);
 	teacher->cache = map_array(tracer->skeleton->maps.rule_cache, CACHE_BYTES);
-	if (!teacher->rules || !teacher->cache) {
+	if (!teacher->rules || !teacher->rows || !teacher->cache) {
 		int status = diagnosis__explain("map the unwind rules", -errno, err);
 
 		teacher__free(teacher);
@@ -55,9 +66,12 @@ void teacher__free(struct teacher *teacher)
 		return;
 	if (teacher->rules)
 		munmap(teacher->rules, RULES_BYTES);
+	if (teacher->rows)
+		munmap(teacher->rows, ROWS_BYTES);
 	if (teacher->cache)
 		munmap(teacher->cache, CACHE_BYTES);
 	table__clear(&teacher->chunks);
+	table__clear(&teacher->known_rules);
 	free(teacher);
 }
 
@@ -90,7 +104,22 @@ static void forget_all(struct teacher *teacher)
 	memset(teacher->cache, 0, CACHE_BYTES);
 	usleep(WALKS_END_US);
 	table__clear(&teacher->chunks);
-	teacher->used_slots = 0;
+	table__clear(&teacher->known_rules);
+	teacher->used_rows = 0;
+}
+
+static struct rule_row row_of(struct teacher *teacher, struct unwind_rule rule)
+{
+	struct rule_row row = { .start = rule.start };
+	const struct known_rule *known;
+	bool added;
+
+	rule.start = 0;
+	known = table__put(&teacher->known_rules, &rule, &added);
+	row.rule = table__number(&teacher->known_rules, known);
+	if (added)
+		teacher->rules[row.rule].rule = rule;
+	return row;
 }
 
 static void load(struct teacher *teacher, uint64_t key, const struct unwind_rule *rules,
@@ -99,26 +128,26 @@ static void load(struct teacher *teacher, uint64_t key, const struct unwind_rule
 	const struct bpf_map *chunks = teacher->tracer->skeleton->maps.chunks;
 	struct rule_range range;
 
-	if (teacher->used_slots + count > RULE_SLOTS ||
+	if (teacher->used_rows + count > RULE_ROWS ||
+	    teacher->known_rules.count + count > RULE_SLOTS ||
 	    teacher->chunks.count == bpf_map__max_entries(chunks))
 		forget_all(teacher);
-	range = (struct rule_range){ teacher->used_slots, (uint32_t)count };
+	range = (struct rule_range){ teacher->used_rows, (uint32_t)count };
 	for (size_t i = 0; i < count; i++)
-		teacher->rules[teacher->used_slots++].rule = rules[i];
+		teacher->rows[teacher->used_rows++] = row_of(teacher, rules[i]);
 	if (bpf_map_update_elem(bpf_map__fd(chunks), &key, &range, BPF_ANY) == 0)
 		table__put(&teacher->chunks, &key, NULL);
 }
 
-void teacher__teach(struct teacher *teacher, const struct code_location *location)
+static void teach_chunk(struct teacher *teacher, const struct code_location *location,
+			uint64_t chunk)
 {
 	static const struct unwind_rule stuck = { .kind = UNWIND_STUCK };
-	uint64_t chunk = (location->offset & FRAME_OFFSET_MASK) >> UNWIND_CHUNK_BITS;
 	uint64_t key = (uint64_t)location->owner << (FRAME_OFFSET_BITS - UNWIND_CHUNK_BITS) | chunk;
 	__autofree struct unwind_rule *rules = NULL;
 	size_t count;
 
-	if (location->kind == CODE_JIT || location->kind == CODE_NONE ||
-	    table__find(&teacher->chunks, &key))
+	if (table__find(&teacher->chunks, &key))
 		return;
 	if (location->kind == CODE_UNREADABLE) {
 		load(teacher, key, &stuck, 1);
@@ -126,4 +155,19 @@ void teacher__teach(struct teacher *teacher, const struct code_location *locatio
 	}
 	count = unwind_table__rules(location->table, chunk, &rules);
 	load(teacher, key, rules, count);
+}
+
+/* In a large file, code that runs tends to have neighbours that soon will. */
+void teacher__teach(struct teacher *teacher, const struct code_location *location)
+{
+	uint64_t chunk = (location->offset & FRAME_OFFSET_MASK) >> UNWIND_CHUNK_BITS;
+
+	if (location->kind == CODE_JIT || location->kind == CODE_NONE)
+		return;
+	teach_chunk(teacher, location, chunk);
+	if (location->kind != CODE_FILE ||
+	    elf_file__size(modules__at(teacher->modules, location->owner)->file) < LARGE_FILE_BYTES)
+		return;
+	for (uint64_t i = 1; i < CHUNKS_TOGETHER; i++)
+		teach_chunk(teacher, location, chunk ^ i);
 }
