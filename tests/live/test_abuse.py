@@ -1,0 +1,187 @@
+"""Under abuse the time still adds up, and what was lost shows as time, with advice that works."""
+import contextlib
+import os
+import re
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+from pytest import approx
+
+from harness import BINARY, Folded, run
+from recording import LAST_CPU, Recorder, need, record, wait_until, wait_until_asleep, whole_share
+from saved import Saved
+
+
+def assert_adds_up(recorded):
+    off_cpu_ns = sum(thread.blocked_ns + thread.runnable_ns for thread in recorded.saved.threads)
+    assert recorded.folded.total * 1000 == approx(off_cpu_ns, rel=0.002)
+
+
+def play(program):
+    print(file=program.stdin)
+    program.stdout.readline()
+
+
+@contextlib.contextmanager
+def stopped(recorder):
+    recorder.process.send_signal(signal.SIGSTOP)
+    yield
+    recorder.process.send_signal(signal.SIGCONT)
+
+
+def test_ten_thousand_threads(workload, spawn):
+    program = spawn(workload("waits"), "crowd", 10000)
+    recorded = record("-p", program.pid, "-d", 0.2)
+    assert [thread.total_ns for thread in recorded.saved.threads] == \
+        [recorded.saved.duration_ns] * 10001
+    assert whole_share(recorded.folded) > 0.999
+    assert_adds_up(recorded)
+
+
+def test_more_threads_than_there_is_room_for(workload, spawn):
+    program = spawn(workload("waits"), "crowd", 99)
+    wait_until_asleep(program.pid)
+    short = record("-p", program.pid, "-d", 0.2, "--max-threads", 40)
+    assert short.folded.total * 1000 == approx(100 * short.saved.duration_ns, rel=0.001)
+    assert short.folded.share("[untracked threads]", "[no stack]") == approx(0.6, abs=0.001)
+    assert "raise --max-threads" in short.stderr
+    assert whole_share(record("-p", program.pid, "-d", 0.2, "--max-threads", 100).folded) == 1
+
+
+def test_two_hundred_thousand_distinct_stacks(workload, spawn):
+    program = spawn(workload("churn"), "stacks", 200000)
+    with Recorder("-p", program.pid, "--exact", "-U", "--only", "sleep",
+                  under=["nice", "-n", "-20"]) as recorded:
+        play(program)
+    # A sleep this short is now and then over before the thread has left the CPU.
+    assert len(recorded.folded.stacks) >= 0.9 * 200000
+    assert not recorded.saved.counter("map full") and not recorded.saved.counter("ring full")
+    assert recorded.folded.total * 1000 <= recorded.saved.thread("churn").blocked_ns * 1.02
+
+
+def test_a_full_table_of_stacks_loses_stacks_but_no_time(workload, spawn):
+    def churn(room):
+        program = spawn(workload("churn"), "stacks", 5000)
+        with Recorder("-p", program.pid, "--exact", "--max-stacks", room) as recorded:
+            play(program)
+        assert recorded.folded.total * 1000 == approx(
+            sum(thread.blocked_ns + thread.runnable_ns for thread in recorded.saved.threads),
+            abs=500 * len(recorded.folded.stacks))  # each line is rounded to a microsecond
+        return recorded
+
+    cramped = churn(16)
+    assert cramped.folded.having("[no stack]").total > 0
+    assert "raise --max-stacks" in cramped.stderr
+    assert "--max-stacks" not in churn(100000).stderr
+
+
+def test_a_storm_of_processes(workload, spawn):
+    program = spawn(workload("churn"), "processes", 3000)
+    with Recorder("-p", program.pid, under=["nice", "-n", "-20"]) as recorded:
+        play(program)
+    assert len({thread.tgid for thread in recorded.saved.threads}) == 3001
+    assert recorded.folded.share("[truncated]") < 0.01
+    assert_adds_up(recorded)
+
+
+def test_stopped_for_five_seconds_with_a_full_ring(workload, spawn):
+    pair = spawn("taskset", "-c", LAST_CPU, workload("pingpong"), 20000)
+    storm = spawn(workload("churn"), "processes", 2000)
+    with Recorder("-p", pair.pid, "-p", storm.pid, "--exact") as recorded:
+        with stopped(recorded):
+            began = time.monotonic()
+            play(pair)  # nothing has been learned, so each stack is a copy
+            play(storm)
+            time.sleep(max(0, 5 - (time.monotonic() - began)))
+    assert recorded.saved.counter("ring full") > 0
+    assert recorded.folded.having("[no stack]").total > 0
+    assert "nice -n -20" in recorded.stderr
+    assert len({thread.tgid for thread in recorded.saved.threads}) == 2002
+    assert recorded.saved.thread("pong").total_ns == approx(recorded.saved.duration_ns, rel=0.001)
+    assert_adds_up(recorded)
+
+
+def test_the_end_holds_though_we_are_stopped_across_it(workload, spawn):
+    program = spawn(workload("waits"), "mixed")
+    with Recorder("-p", program.pid, "-d", 2, interrupt=False) as recorded:
+        time.sleep(0.2)
+        with stopped(recorded):
+            time.sleep(2.3)
+    assert [thread.total_ns for thread in recorded.saved.threads] == [2 * 10**9] * 4
+    assert_adds_up(recorded)
+
+
+def test_two_recordings_at_once(workload, spawn):
+    program = spawn(workload("waits"), "mixed")
+    with Recorder("-p", program.pid, "--wall") as first:
+        second = record("-p", program.pid, "--wall", "-d", 0.5)
+    for recorded in first, second:
+        assert recorded.folded.total * 1000 == approx(4 * recorded.saved.duration_ns, rel=0.001)
+        assert whole_share(recorded.folded) > 0.99
+
+
+def test_low_open_file_limits_work_or_name_the_cure(workload, spawn):
+    program = spawn(workload("waits"), "asleep")
+    wait_until_asleep(program.pid)
+    outcomes = set()
+    for limit in ("16:1024", *(f"{n}:{n}" for n in range(8, 80 + 2 * os.cpu_count(), 5))):
+        done = subprocess.run(["prlimit", f"--nofile={limit}", BINARY, "-p", str(program.pid),
+                               "-d", "0.02", "-f"], capture_output=True, text=True)
+        folded = Folded.parse(done.stdout)
+        whole = done.returncode == 0 and folded.share("_start", "main", "do_syscall_64") == 1
+        assert whole or ("ulimit -n" in done.stderr and limit != "16:1024"), (limit, done.stderr)
+        assert done.returncode == 0 or "Recording" not in done.stderr, (limit, done.stderr)
+        outcomes.add(whole)
+    assert outcomes == {True, False}
+
+
+def test_sigkill_leaves_nothing_behind(workload, spawn, tmp_path):
+    def is_loaded(kind, number):
+        return subprocess.run(["bpftool", kind, "show", "id", number],
+                              capture_output=True).returncode == 0
+
+    need("bpftool")
+    program = spawn(workload("waits"), "mixed")
+    recorder = spawn(BINARY, "--wall", "-p", program.pid, "-o", tmp_path / "x.svg",
+                     stderr=subprocess.STDOUT, ready="Recording")
+    held = re.findall(r"^(prog|map)_id:\s+(\d+)", "".join(
+        path.read_text() for path in Path(f"/proc/{recorder.pid}/fdinfo").iterdir()
+        if int(path.name) < 40), re.M)
+    assert held and all(is_loaded(*thing) for thing in held)
+    recorder.kill()
+    wait_until(lambda: not any(is_loaded(*thing) for thing in held), "the kernel lets go")
+    assert program.poll() is None and not list(tmp_path.iterdir())
+
+
+def test_a_second_ctrl_c_still_gives_whole_files(workload, spawn):
+    program = spawn(workload("waits"), "crowd", 1000)
+    with Recorder("-p", program.pid) as recorded:
+        recorded.process.send_signal(signal.SIGINT)
+        time.sleep(0.01)
+    assert len(recorded.saved.threads) == 1001
+    assert_adds_up(recorded)
+
+
+def test_every_leaves_no_gap(workload, spawn, tmp_path):
+    program = spawn(workload("waits"), "mixed", 300)
+    run("-p", program.pid, "--wall", "--every", 1, "-d", 3, "-o", tmp_path / "%s.pb.gz")
+    paths = sorted(tmp_path.iterdir())
+    windows = [Saved(path) for path in paths]
+    assert len(windows) == 3 and sum(window.duration_ns for window in windows) == 3 * 10**9
+    for earlier, later in zip(windows, windows[1:]):
+        assert later.start_ns == approx(earlier.start_ns + earlier.duration_ns, abs=1e6)
+    for path, window in zip(paths, windows):
+        assert [thread.total_ns for thread in window.threads] == [window.duration_ns] * 4
+        folded = Folded.parse(run("render", path, "-f").stdout)
+        assert folded.having("sleeper", "sleep_for_ever").total == approx(
+            window.duration_ns / 1000, abs=2)
+        assert whole_share(folded) > 0.99
+
+
+def test_keep_bounds_the_files(workload, spawn, tmp_path):
+    program = spawn(workload("waits"), "asleep")
+    done = run("-p", program.pid, "--every", 1, "-d", 3, "--keep", 2, "-o", tmp_path / "%s.folded")
+    written = re.findall(r"\d{10}\.folded", done.stderr)
+    assert sorted(path.name for path in tmp_path.iterdir()) == sorted(set(written))[1:]

@@ -1,0 +1,207 @@
+"""The time adds up: shares, edges, accounts, reasons, filters and the budget."""
+import os
+import time
+from pathlib import Path
+
+import pytest
+from pytest import approx
+
+from recording import (LAST_CPU, Recorder, record, state_of, wait_until, wait_until_asleep,
+                       whole_share)
+
+FAVOURED = ("nice", "-n", "-20")
+
+
+def of_thread(folded, name):
+    return folded.where(lambda frames: frames[0] == name)
+
+
+def test_wall_shares_of_sleeping_spinning_and_locking(workload, spawn):
+    program = spawn(*FAVOURED, workload("waits"), "shares", 30)
+    with Recorder("--wall", "-p", program.pid, interrupt=False) as run:
+        print(file=program.stdin)
+        truth_ns = [int(word) for word in program.stdout.readline().split()]
+    main = of_thread(run.folded, "waits")
+    times = [main.having(name).total for name in ("sleep_ms", "spin_ms", "wait_for_mutex")]
+    shares = [time / sum(times) for time in times]
+    assert shares == approx([ns / sum(truth_ns) for ns in truth_ns], abs=0.01)
+    assert shares == approx([0.3, 0.5, 0.2], abs=0.03)
+    assert main.having("sleep_ms").share("[sleep]") > 0.9
+    assert main.having("wait_for_mutex").share("[lock]") > 0.9
+
+
+def test_a_thread_asleep_throughout_has_the_whole_duration_and_stack(workload, spawn):
+    program = spawn(workload("waits"), "asleep")
+    wait_until_asleep(program.pid)
+    run = record("-p", program.pid, "-d", "300ms")
+    ((frames, microseconds),) = run.folded.stacks
+    assert microseconds == approx(run.saved.duration_ns / 1000, abs=1)
+    assert run.saved.duration_ns >= 300e6
+    assert frames[:2] == ["waits", "_start"] and frames[-1] == "[sleep]"
+    assert run.folded.share("main", "sleep_for_ever", "sleep_ms", "clock_nanosleep") == 1
+    assert any("nanosleep" in frame and "sys_" in frame for frame in frames)
+
+
+def test_waits_across_either_edge_count_for_the_part_inside(workload, spawn):
+    program = spawn(*FAVOURED, workload("waits"), "edges")
+    time.sleep(0.5)
+    with Recorder("-p", program.pid) as run:
+        time.sleep(0.3)
+        print(file=program.stdin)
+        switch_ns = int(program.stdout.readline())
+        time.sleep(0.6)
+    before_ns = switch_ns - run.saved.start_ns
+    margin_ns = run.saved.thread("waits").running_ns + 0.01 * run.saved.duration_ns
+    assert run.folded.having("wait_before").total * 1000 == approx(before_ns, abs=margin_ns)
+    assert run.folded.having("wait_after").total * 1000 == \
+        approx(run.saved.duration_ns - before_ns, abs=margin_ns)
+
+
+def test_accounts_and_stacks_of_each_thread_sum_to_the_window(workload, spawn):
+    program = spawn(workload("waits"), "mixed")
+    run = record("--wall", "-p", program.pid, "-d", 1)
+    assert {thread.name for thread in run.saved.threads} == {"waits", "sleeper", "spinner", "dozer"}
+    for thread in run.saved.threads:
+        assert thread.total_ns == approx(run.saved.duration_ns, rel=0.0001)
+        assert of_thread(run.folded, thread.name).total * 1000 == approx(thread.total_ns, rel=0.001)
+
+
+def test_threads_that_move_between_cpus_stay_within_the_window(workload, spawn):
+    program = spawn(workload("waits"), "mixed")
+    tids = [int(task.name) for task in Path(f"/proc/{program.pid}/task").iterdir()]
+    with Recorder("--wall", "-p", program.pid) as run:
+        for cpu in sorted(os.sched_getaffinity(0)) * 20:
+            for tid in tids:
+                os.sched_setaffinity(tid, {cpu})
+            time.sleep(0.005)
+    assert [thread.total_ns for thread in run.saved.threads] == \
+        approx([run.saved.duration_ns] * 4, rel=0.0001)
+
+
+def test_running_and_run_queue_agree_with_schedstat(workload, spawn):
+    def on_or_waiting_for_cpu_ns():
+        return sum(map(int, Path(f"/proc/{program.pid}/schedstat").read_text().split()[:2]))
+
+    def stolen_ns():
+        ticks = int(Path("/proc/stat").read_text().split()[8])
+        return ticks * 1e9 / os.sysconf("SC_CLK_TCK")
+
+    program = spawn(workload("waits"), "shares", 20)
+    wait_until_asleep(program.pid)
+    before_ns, stolen_before_ns = on_or_waiting_for_cpu_ns(), stolen_ns()
+    with Recorder("-t", program.pid, interrupt=False) as run:
+        print(file=program.stdin)
+    thread = run.saved.thread("waits")  # it is a zombie now, and its figures are final
+    truth_ns, ours_ns = on_or_waiting_for_cpu_ns() - before_ns, \
+        thread.running_ns + thread.runnable_ns
+    # The scheduler leaves out what the hypervisor took; for the thread, that time passed.
+    assert 0.97 * truth_ns < ours_ns < 1.03 * truth_ns + stolen_ns() - stolen_before_ns
+
+
+def test_two_spinners_on_one_cpu_are_preempted_not_blocked(workload, spawn):
+    program = spawn("taskset", "-c", LAST_CPU, workload("waits"), "two-spinners")
+    run = record("-p", program.pid, "-d", 1)
+    for name in "left", "right":
+        assert run.saved.thread(name).blocked_ns == 0
+        assert run.saved.thread(name).runnable_ns > 0.4 * run.saved.duration_ns
+        assert of_thread(run.folded, name).share("spin_for_ever", "[preempted]") > 0.9
+
+
+def ping_pong(workload, spawn, *options):
+    program = spawn(*FAVOURED, "taskset", "-c", LAST_CPU, workload("pingpong"), 400000, 20000)
+    with Recorder("-p", program.pid, *options, under=FAVOURED) as run:
+        print(file=program.stdin)
+        rare_ns = int(program.stdout.readline().split()[1])
+    return run, rare_ns
+
+
+def test_sampled_waits_match_exact_ones_and_a_rare_wait_keeps_its_time(workload, spawn):
+    def widths(run):
+        # The scheduler decides anew in each run whether a write or the read after it waits.
+        rounds = run.folded.where(lambda frames: {"often", "seldom"} & {*frames})
+        return [rounds.share("often"), rounds.share("seldom")]
+
+    sampled, rare_ns = ping_pong(workload, spawn)
+    exact, _ = ping_pong(workload, spawn, "--exact")
+    assert "Estimated:" in sampled.stderr and "Estimated:" not in exact.stderr
+    assert widths(sampled) == approx(widths(exact), abs=0.05)
+    assert widths(sampled) == approx([0.75, 0.25], abs=0.05)
+    slept_ns = sampled.folded.having("rare_wait", "[sleep]").total * 1000
+    assert 20 * 5e6 * 0.99 <= slept_ns <= rare_ns
+    thread = sampled.saved.thread("pong")
+    assert of_thread(sampled.folded, "pong").total * 1000 == \
+        approx(thread.blocked_ns + thread.runnable_ns, rel=0.001)
+    assert whole_share(sampled.folded) > 0.99
+
+
+def test_each_kind_of_wait_has_its_reason_even_without_kernel_frames(workload, spawn):
+    program = spawn(workload("waits"), "reasons")
+    wait_until_asleep(program.pid)
+    children = "".join(path.read_text()
+                       for path in Path(f"/proc/{program.pid}/task").glob("*/children"))
+    wait_until(lambda: all(state_of(pid) == "T" for pid in children.split()), "the child stops")
+    run = record("-p", program.pid, "-d", 0.2, "-U")
+    names = ["child", "lock", "network", "pipe", "poll", "sleep", "stopped"]
+    assert [of_thread(run.folded, name).widest[-1] for name in names] == \
+        [f"[{name}]" for name in names]
+    assert not any("sys_" in frame for frames, _ in run.folded.stacks for frame in frames)
+
+
+@pytest.mark.parametrize("option, kept, dropped", [("-m", "sleep_ms", "usleep"),
+                                                   ("-M", "usleep", "sleep_ms")])
+def test_length_filters(workload, spawn, option, kept, dropped):
+    program = spawn(*FAVOURED, workload("waits"), "lengths")
+    run = record("-p", program.pid, "-d", 1.5, option, 100000)
+    assert run.folded.having(kept).total > 0
+    # A long wait that an edge cuts short is judged by its part inside.
+    assert run.folded.having(dropped).total < (200000 if option == "-M" else 1)
+    assert run.saved.thread("waits").total_ns == approx(run.saved.duration_ns, rel=0.0001)
+    assert "left out" in run.stderr
+
+
+def test_state_2_finds_a_parent_in_vfork(workload, spawn):
+    program = spawn(workload("waits"), "vfork")
+    run = record("-p", program.pid, "-d", 0.7, "--state", 2)
+    assert run.folded.share("main", "vforker", "[child]") > 0.5
+    assert run.folded.having("sleep_ms").total == 0
+
+
+def test_state_2_finds_synchronous_writes(workload, spawn, tmp_path):
+    if os.popen(f"stat -f -c %T {tmp_path}").read().strip() in ("tmpfs", "ramfs"):
+        pytest.skip("the temporary folder is not on a disk")
+    program = spawn(workload("waits"), "sync", cwd=tmp_path)
+    run = record("-p", program.pid, "-d", 0.7, "--state", 2)
+    assert run.folded.having("synchronous_writer", "[disk]").total > 0
+    assert run.folded.having("sleep_ms").total == 0
+
+
+def test_on_cpu_counts_samples_and_has_no_reasons(workload, spawn):
+    program = spawn(workload("waits"), "spinner")
+    run = record("--on-cpu", "-F", 499, "-p", program.pid, "-d", 1)
+    assert run.folded.total == approx(run.saved.thread("waits").running_ns * 499e-9, rel=0.3)
+    assert run.folded.share("_start", "main", "spin_for_ever", "spin_ms") > 0.99
+    assert not any(frames[-1] == "[preempted]" for frames, _ in run.folded.stacks)
+
+
+def test_wakers_name_the_holder_of_a_mutex_and_never_a_bystander(workload, spawn):
+    program = spawn("taskset", "-c", LAST_CPU, workload("waits"), "contended")
+    run = record("--wakers", "-p", program.pid, "-d", 1)
+    woken = run.folded.having("--")
+    locked = of_thread(woken, "contender").having("wait_for_mutex", "[lock]")
+    assert locked.share("--", "try_to_wake_up", "hold_mutex", "holder", "holder") == 1
+    assert {frames[-1] for frames, _ in woken.having("sleep_ms", "[sleep]").stacks} == {"[timer]"}
+    assert woken.having("--", "spin_for_ever").total == 0
+    assert "woken by  holder: holder > hold_mutex" in run.stderr
+
+
+def test_frame_options(workload, spawn):
+    program = spawn(workload("waits"), "asleep")
+    wait_until_asleep(program.pid)
+    options = ("-p", program.pid, "-d", 0.05)
+    frames = record(*options, "--threads", "--annotate", "--delimited").folded.widest
+    assert frames[:3] == [f"waits-{program.pid}", f"waits-{program.pid}", "_start"]
+    kernel = frames[frames.index("-") + 1:-1]
+    assert kernel and all(frame.endswith("_[k]") for frame in kernel)
+    assert record(*options, "-K", "--annotate").folded.widest == ["waits", *kernel, "[sleep]"]
+    assert record(*options, "--hide", "sleep").folded.total == 0
+    assert record(*options, "--only", "sleep").folded.total > 0
