@@ -50,6 +50,7 @@ struct control {
 	__u32 copy_cost_ns; /* what user space spends on one stack copy */
 	bool reader_asleep; /* worth a wake-up */
 	bool seeding;
+	bool seed_again; /* a process has come to match, and its sleeping threads are unknown */
 
 	__u64 own_pid_namespace;
 	__u32 own_pid_level;

@@ -166,6 +166,21 @@ int BPF_PROG(ocf_exec, struct task_struct *task)
 	return 0;
 }
 
+/* A running process has changed its name or its cgroup. */
+static __always_inline void reconsider(struct task_struct *task, __u32 mask, __u32 bits)
+{
+	__u32 before = process__followed(task), follow;
+
+	if (!before && !bits)
+		return;
+	follow = process__update(address_of(task), mask, bits);
+	if (before & FOLLOW_ALL_THREADS || !(follow & FOLLOW_ALL_THREADS))
+		return;
+	if (task == bpf_get_current_task_btf())
+		thread__adopt(address_of(task), follow, PART_RUNNING, bpf_ktime_get_ns());
+	control.seed_again = true;
+}
+
 SEC("tp_btf/task_rename")
 int BPF_PROG(ocf_rename, struct task_struct *task, const char *comm)
 {
@@ -174,12 +189,8 @@ int BPF_PROG(ocf_rename, struct task_struct *task, const char *comm)
 
 	if (BPF_CORE_READ_BITFIELD(task, in_execve))
 		return 0;
-	if (leads && match_name(comm)) {
-		__u32 follow = process__update(address_of(task), 0, FOLLOW_NAME);
-
-		if (task == bpf_get_current_task_btf())
-			thread__adopt(address_of(task), follow, PART_RUNNING, bpf_ktime_get_ns());
-	}
+	if (leads && match_name(comm))
+		reconsider(task, 0, FOLLOW_NAME);
 	thread = thread__find(task);
 	if (!thread)
 		return 0;
@@ -192,9 +203,6 @@ int BPF_PROG(ocf_rename, struct task_struct *task, const char *comm)
 SEC("tp_btf/cgroup_attach_task")
 int BPF_PROG(ocf_cgroup_move, struct cgroup *to, const char *path, struct task_struct *task)
 {
-	__u32 follow = process__update(address_of(task), FOLLOW_CGROUP, match_cgroup(task));
-
-	if (task == bpf_get_current_task_btf())
-		thread__adopt(address_of(task), follow, PART_RUNNING, bpf_ktime_get_ns());
+	reconsider(task, FOLLOW_CGROUP, match_cgroup(task));
 	return 0;
 }

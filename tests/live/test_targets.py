@@ -104,7 +104,7 @@ def test_cgroup_covers_those_below_it_and_processes_that_join(cgroup, workload, 
     (cgroup / "below/cgroup.procs").write_text(str(below))
     with Recorder("--cgroup", cgroup) as recorded:
         (cgroup / "cgroup.procs").write_text(str(joiner))
-        time.sleep(0.1)
+        time.sleep(0.5)
     assert tgids(recorded) == {inside, below, joiner}
     assert whole_share(recorded.folded) == 1
 

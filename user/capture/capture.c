@@ -31,7 +31,7 @@ struct capture {
 	struct namer *namer;
 
 	uint64_t window_start_ns, window_end_ns; /* the end is 0 until it is set */
-	uint64_t busy_until_ns, housework_ns;
+	uint64_t busy_until_ns, housework_ns, seeded_ns;
 	unsigned int empty_looks;
 	struct losses losses;
 	struct counters counters_before;
@@ -62,13 +62,20 @@ static int prepare_for_stacks(struct capture *capture, struct error *err)
 			       &capture->cpu_events, err);
 }
 
+static int seed(struct capture *capture, struct error *err)
+{
+	capture->tracer.control->seed_again = false;
+	capture->seeded_ns = units__monotonic_ns();
+	return tracer__iterate(capture->tracer.skeleton->progs.ocf_seed, gatherer__read_ring,
+			       capture->gatherer, err);
+}
+
 static int find_targets(struct capture *capture, struct error *err)
 {
 	int status;
 
 	capture->tracer.control->seeding = true;
-	status = tracer__iterate(capture->tracer.skeleton->progs.ocf_seed, gatherer__read_ring,
-				 capture->gatherer, err);
+	status = seed(capture, err);
 	capture->tracer.control->seeding = false;
 	return status;
 }
@@ -228,6 +235,8 @@ bool capture__poll(struct capture *capture, uint64_t until_ns, struct pollfd *wa
 		capture->busy_until_ns = now_ns + STAY_BUSY_NS;
 	if (capture->stacks)
 		do_housework(capture, now_ns);
+	if (capture->tracer.control->seed_again && now_ns - capture->seeded_ns >= IDLE_TICK_NS)
+		seed(capture, NULL);
 
 	/* An exec leaves the map empty for a moment, so one look is not enough. */
 	if (targets__can_end(capture->opts.targets) && !capture->opts.targets->command_tgid)

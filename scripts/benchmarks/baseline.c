@@ -1,0 +1,48 @@
+/*
+ * What any tracer must pay. It prints "Recording" and waits to be killed.
+ *   baseline hooks OBJECT   attaches the programs in a BPF object
+ *   baseline clock HZ       runs a cpu-clock event on each CPU, and records nothing
+ */
+#include <bpf/libbpf.h>
+#include <linux/perf_event.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+static bool attach_hooks(const char *path)
+{
+	struct bpf_object *object = bpf_object__open(path);
+	struct bpf_program *program;
+
+	if (!object || bpf_object__load(object))
+		return false;
+	bpf_object__for_each_program(program, object) {
+		if (!bpf_program__attach(program))
+			return false;
+	}
+	return true;
+}
+
+static bool start_clocks(unsigned long hz)
+{
+	struct perf_event_attr clock = { .size = sizeof(clock),
+					 .type = PERF_TYPE_SOFTWARE,
+					 .config = PERF_COUNT_SW_CPU_CLOCK,
+					 .sample_period = 1000000000 / hz };
+
+	for (long cpu = 0; cpu < sysconf(_SC_NPROCESSORS_ONLN); cpu++) {
+		if (syscall(SYS_perf_event_open, &clock, -1, cpu, -1, 0) < 0)
+			return false;
+	}
+	return true;
+}
+
+int main(int argc, char **argv)
+{
+	if (argc != 3 || !(strcmp(argv[1], "hooks") == 0 ? attach_hooks(argv[2])
+							 : start_clocks(strtoul(argv[2], NULL, 10))))
+		return 1;
+	fputs("Recording\n", stderr);
+	return pause();
+}

@@ -1,0 +1,69 @@
+"""Cost added to a context switch on a pipe ping-pong, beside offcputime, bpftrace and perf."""
+import argparse
+import functools
+import statistics
+import subprocess
+import tempfile
+from collections.abc import Mapping
+from pathlib import Path
+
+from benchmarks import tracers
+from benchmarks.common import added, at_most, interleave, spread
+from recording import LAST_CPU, Workshop, running
+
+ROUNDS_A_BURST = 10_000
+BURSTS = 15
+
+
+def burst_ns(game: "subprocess.Popen[str]") -> float:
+    assert game.stdin and game.stdout
+    print(file=game.stdin)
+    return float(game.stdout.readline().split()[0])
+
+
+def per_switch_ns(game: "subprocess.Popen[str]", command: tracers.Command | None,
+                  pid: int) -> float:
+    """The median of short bursts, which sheds stalls, plus the tracer's own CPU time."""
+    with tracers.attached(command, pid) as tracer_ns:
+        for _ in range(2):
+            burst_ns(game)
+        before_ns = tracer_ns()
+        bursts = [burst_ns(game) for _ in range(BURSTS)]
+        own_ns = (tracer_ns() - before_ns) / (2 * ROUNDS_A_BURST * BURSTS)
+    # A process that is not traced pays nothing for the reader, which sleeps on another CPU.
+    return statistics.median(bursts) + (own_ns if pid == game.pid else 0)
+
+
+def compare(game: "subprocess.Popen[str]", pid: int, commands: Mapping[str, tracers.Command],
+            rounds: int) -> dict[str, float]:
+    results = interleave({name: functools.partial(per_switch_ns, game, commands.get(name), pid)
+                          for name in ("alone", *commands)}, rounds)
+    print(f"  {'a switch alone':28} {spread(results['alone'], 0)} ns")
+    for name in commands:
+        print(f"  {name:28} +{spread(added(results, name), 0)} ns")
+    return {name: statistics.median(added(results, name)) for name in commands}
+
+
+def run(args: argparse.Namespace) -> bool:
+    tracers.build()
+    traced: dict[str, tracers.Command] = {
+        "offcpu-flame": tracers.ours(), "offcpu-flame --exact": tracers.ours("--exact"),
+        "offcpu-flame --wakers": tracers.ours("--wakers"), "offcputime": tracers.offcputime}
+    if not args.quick:
+        traced |= {"bpftrace": tracers.bpftrace, "perf, frame pointers": tracers.perf("fp"),
+                   "perf, DWARF": tracers.perf("dwarf")}
+    with tempfile.TemporaryDirectory() as folder:
+        # With frame pointers, so that the others have as many frames to walk as we do.
+        program = Workshop(Path(folder)).build("pingpong", "-fno-omit-frame-pointer")
+        with running("taskset", "-c", LAST_CPU, program, ROUNDS_A_BURST) as game, \
+                running("sleep", "1h", ready=None) as other:
+            print("Traced; medians and quartiles:")
+            cost = compare(game, game.pid, traced, 3 if args.quick else 7)
+            print("Not traced, while another process is:")
+            spare = compare(game, other.pid, {"offcpu-flame": tracers.ours(),
+                                              "empty hooks": tracers.empty_hooks},
+                            5 if args.quick else 25)
+    return all([
+        at_most("default / offcputime", cost["offcpu-flame"] / cost["offcputime"], 0.2),
+        at_most("--exact / offcputime", cost["offcpu-flame --exact"] / cost["offcputime"], 1.5),
+        at_most("not traced / empty hooks", spare["offcpu-flame"] / spare["empty hooks"], 1.25)])
