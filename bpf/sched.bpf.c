@@ -41,6 +41,18 @@ static __always_inline void forfeit_resume(struct thread_state *thread)
 	thread->account.lost_ns[part] += pick__weight_ns(&resume->runnable);
 }
 
+/* If the thread's switch-in went unseen, its wait has no stack but must keep its time. */
+static __always_inline void close_unseen_wait(struct thread_state *thread)
+{
+	__u64 part = thread->wait.runnable_part;
+
+	if (account__add_wait(&thread->account, &thread->wait, &settings) && part < PART_COUNT) {
+		thread->account.lost_ns[PART_BLOCKED] += thread->wait.blocked_ns;
+		thread->account.lost_ns[part] += thread->wait.runnable_ns;
+	}
+	thread->wait.blocked_ns = thread->wait.runnable_ns = 0;
+}
+
 static __always_inline void switch_out(struct task_struct *task, __u32 follow, __u32 state,
 				       __u64 now_ns)
 {
@@ -53,6 +65,8 @@ static __always_inline void switch_out(struct task_struct *task, __u32 follow, _
 	}
 	if (settings.wait_stacks)
 		forfeit_resume(thread);
+	if (thread->part != PART_RUNNING)
+		close_unseen_wait(thread);
 	thread->part = PART_RUNNING;
 	if (state & TASK_DEAD || follow & FOLLOW_ENDED) {
 		thread__retire(address_of(task), now_ns);
