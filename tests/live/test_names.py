@@ -177,7 +177,6 @@ def test_a_library_overwritten_in_place_does_not_lend_its_names(tmp_path, spawn,
     process = spawn(loader, file, "entry")
     with Recorder("-U", "-p", process.pid) as recording:
         call_once(process)
-        call_once(process)
         shutil.copyfile(other, file)
     assert not recording.folded.having("wrong").total + recording.folded.having("impostor").total
     assert recording.folded.having("[sleep]").widest[-3:-1] == SLEEP

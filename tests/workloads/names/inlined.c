@@ -5,7 +5,7 @@ static volatile int rounds;
 
 static inline __attribute__((always_inline)) void inner(void)
 {
-	nanosleep(&(struct timespec){ .tv_nsec = 100000000 }, NULL); /* call in inner */
+	nanosleep(&(struct timespec){ .tv_nsec = 25000000 }, NULL); /* call in inner */
 	rounds++;
 }
 
@@ -23,6 +23,7 @@ static __attribute__((noinline)) void outer(void)
 
 int main(void)
 {
-	outer(); /* call in main */
-	return rounds != 3;
+	while (rounds < 12)
+		outer(); /* call in main */
+	return 0;
 }

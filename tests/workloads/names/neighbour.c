@@ -14,5 +14,6 @@ void ENTRY(void)
 
 static void hidden(void)
 {
-	nanosleep(&(struct timespec){ .tv_nsec = 100000000 }, NULL);
+	for (int i = 0; i < 4; i++)
+		nanosleep(&(struct timespec){ .tv_nsec = 25000000 }, NULL);
 }

@@ -11,7 +11,9 @@ mod shelf {
 
     #[inline(never)]
     pub fn stock() {
-        Jar(100).ripen();
+        for _ in 0..4 {
+            Jar(25).ripen();
+        }
     }
 }
 

@@ -8,7 +8,8 @@
 
 static void PHASE(void)
 {
-	nanosleep(&(struct timespec){ .tv_nsec = 100000000 }, NULL);
+	for (int i = 0; i < 4; i++)
+		nanosleep(&(struct timespec){ .tv_nsec = 25000000 }, NULL);
 }
 
 int main(int argc, char **argv)

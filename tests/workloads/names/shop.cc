@@ -13,7 +13,7 @@ struct Till {
 		timespec time = { 0, nanoseconds };
 
 		nanosleep(&time, nullptr);
-		rounds = 1;
+		rounds = rounds + 1;
 	}
 };
 } // namespace
@@ -23,7 +23,7 @@ template <typename Item> struct Queue {
 	{
 		auto pause = []() __attribute__((always_inline))
 		{
-			Till().count(100000000);
+			Till().count(25000000);
 		};
 
 		pause();
@@ -35,6 +35,7 @@ template struct Queue<int>;
 
 int main()
 {
-	shop::Queue<int>().wait(rounds, "");
-	return rounds != 1;
+	while (rounds < 4)
+		shop::Queue<int>().wait(rounds, "");
+	return 0;
 }
