@@ -71,3 +71,31 @@ struct short_text units__percent(uint64_t part, uint64_t whole)
 		 whole ? 100.0 * (double)part / (double)whole : 0.0);
 	return out;
 }
+
+struct short_text units__count(uint64_t count)
+{
+	char digits[24];
+	int length = snprintf(digits, sizeof(digits), "%lu", count);
+	struct short_text out = { 0 };
+	char *at = out.text;
+
+	for (int i = 0; i < length; i++) {
+		if (i && (length - i) % 3 == 0)
+			*at++ = ',';
+		*at++ = digits[i];
+	}
+	return out;
+}
+
+struct short_text units__bytes(uint64_t bytes)
+{
+	static const char *const names[] = { "B", "KiB", "MiB", "GiB", "TiB" };
+	double value = (double)bytes;
+	struct short_text out;
+	size_t unit = 0;
+
+	for (; value >= 1024 && unit + 1 < ARRAY_SIZE(names); unit++)
+		value /= 1024;
+	snprintf(out.text, sizeof(out.text), "%.*f %s", unit > 0, value, names[unit]);
+	return out;
+}

@@ -22,5 +22,7 @@ bool units__parse_duration(const char *text, uint64_t *ns);
 
 struct short_text units__duration(uint64_t ns);			 /* "1.25 s", "340 us" */
 struct short_text units__percent(uint64_t part, uint64_t whole); /* "12.5%" */
+struct short_text units__count(uint64_t count);			 /* "1,048,576" */
+struct short_text units__bytes(uint64_t bytes);			 /* "4.0 KiB" */
 
 #endif

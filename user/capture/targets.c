@@ -32,23 +32,36 @@ bool targets__are_empty(const struct targets *targets)
 	       !targets->threads.ids.count && !targets->command_tgid;
 }
 
-int targets__cgroup_id(const char *path, uint64_t *id, struct error *err)
+static char *find_cgroup(const char *path, long magic)
 {
 	static const char *const mounts[] = { "", "/sys/fs/cgroup/", "/sys/fs/cgroup/unified/" };
-	bool version_1 = false;
 
 	for (size_t i = 0; i < ARRAY_SIZE(mounts); i++) {
 		__autofree char *full = memory__format("%s%s", mounts[i], path);
 		struct statfs filesystem;
 		struct stat status;
 
-		if (statfs(full, &filesystem) || stat(full, &status) || !S_ISDIR(status.st_mode))
-			continue;
-		version_1 |= filesystem.f_type == CGROUP_SUPER_MAGIC;
-		if (filesystem.f_type == CGROUP2_SUPER_MAGIC) {
-			*id = status.st_ino;
-			return 0;
-		}
+		if (!statfs(full, &filesystem) && !stat(full, &status) && S_ISDIR(status.st_mode) &&
+		    filesystem.f_type == magic)
+			return take_pointer(full);
+	}
+	return NULL;
+}
+
+char *targets__cgroup_directory(const char *path)
+{
+	return find_cgroup(path, CGROUP2_SUPER_MAGIC);
+}
+
+int targets__cgroup_id(const char *path, uint64_t *id, struct error *err)
+{
+	__autofree char *directory = targets__cgroup_directory(path);
+	__autofree char *version_1 = find_cgroup(path, CGROUP_SUPER_MAGIC);
+	struct stat status;
+
+	if (directory && stat(directory, &status) == 0) {
+		*id = status.st_ino;
+		return 0;
 	}
 	if (version_1)
 		return error__set(err, EINVAL,

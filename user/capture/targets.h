@@ -40,4 +40,7 @@ char *targets__describe(const struct targets *targets);
 /* The kernel's number for a cgroup, given its directory or its path within the hierarchy. */
 int targets__cgroup_id(const char *path, uint64_t *id, struct error *err);
 
+/* Its directory, for the caller to free; NULL if there is none. */
+char *targets__cgroup_directory(const char *path);
+
 #endif

@@ -63,7 +63,7 @@ struct overview overview__of(const struct profile *profile)
 	return overview;
 }
 
-static bool is_in_c_library(const struct profile *profile, const struct frame *frame)
+bool frame__is_in_c_library(const struct profile *profile, const struct frame *frame)
 {
 	const char *file = text__base_name(profile__string(profile, frame->module));
 
@@ -86,7 +86,7 @@ static void print_place(FILE *out, const struct profile *profile, uint32_t numbe
 			kernel = kernel && !strstr(kernel, "schedule") ? kernel : name;
 		else if (!has_name(profile, frame))
 			continue;
-		else if (!is_in_c_library(profile, frame))
+		else if (!frame__is_in_c_library(profile, frame))
 			names[next--] = name;
 		else if (next == 1 && (!names[2] || !strstr(name, "start")))
 			names[2] = names[2] && name[0] == '_' ? names[2] : name;

@@ -18,6 +18,8 @@ struct overview {
 
 struct overview overview__of(const struct profile *profile);
 
+bool frame__is_in_c_library(const struct profile *profile, const struct frame *frame);
+
 enum ranking_kind {
 	RANK_WAITS,   /* "[lock] worker: take_job > pthread_cond_wait" */
 	RANK_WAKERS,  /* "worker in take_job <- main in add_job" */

@@ -146,6 +146,14 @@ uint64_t *profile__metric(struct profile *profile, const char *group, const char
 const uint64_t *profile__find_metric(const struct profile *profile, const char *group,
 				     const char *item, const char *field);
 
+static inline uint64_t profile__metric_or_zero(const struct profile *profile, const char *group,
+					       const char *item, const char *field)
+{
+	const uint64_t *value = profile__find_metric(profile, group, item, field);
+
+	return value ? *value : 0;
+}
+
 static inline const char *profile__string(const struct profile *profile, uint32_t string)
 {
 	return interner__at(&profile->strings, string)->bytes;
