@@ -19,7 +19,7 @@ _offcpu_flame() {
 	_init_completion || return
 
 	help=$("$1" --help 2>/dev/null)
-	commands=$(sed -nE '/^Examples/q; s/^([Uu]sage:)? +offcpu-flame ([a-z]+)( .*)?$/\2/p' <<<"$help")
+	commands=$(sed -nE 's/^  ([a-z]+)  .*/\1/p' <<<"$help")
 	if ((cword > 1)) && grep -qxFe "${words[1]}" <<<"$commands"; then
 		command=${words[1]}
 		help=$("$1" "$command" --help 2>/dev/null)

@@ -53,7 +53,7 @@ int main(int argc, char **argv)
 
 		if (fork() == 0) {
 			compute_answer();
-			return wait_for_storage();
+			_exit(wait_for_storage());
 		}
 		close(client);
 	}

@@ -1,6 +1,6 @@
 # What scripts/lint needs to run clang-tidy.
 .PHONY: generated tidy-flags
-generated: $(SKELETON) $(PROTO_SOURCES)
+generated: $(SKELETON) $(PROTO_SOURCES) $(SYSCALL_TABLES)
 
 tidy-flags:
 	@echo -std=gnu11 $(INCLUDES)
