@@ -36,18 +36,37 @@ __noinline int pick__count(const struct pick *pick, const struct count_key *shar
 	return 0;
 }
 
+/* The kernel may have skipped the switch hook; the thread's wait ends here then. */
+static __always_inline void arrive_late(struct task_struct *task)
+{
+	struct thread_state *thread = thread__lookup(task);
+	__u64 now_ns;
+
+	if (!thread || thread->part == PART_RUNNING)
+		return;
+	now_ns = bpf_ktime_get_ns();
+	thread__catch_up(thread, window_at(now_ns));
+	thread__arrive(thread, now_ns);
+}
+
 static __always_inline int on_resume(void *context)
 {
-	struct resume *resume = slot_of(&resumes, 0);
+	struct task_struct *task = bpf_get_current_task_btf();
+	struct resume *resume = process__followed(task) ? slot_of(&resumes, 0) : NULL;
 	struct count_key key;
 	struct site *site;
 	__u64 began_ns, longest_ns;
 
-	if (!resume || !resume->due)
+	if (!resume)
+		return 0;
+	if (!resume->arrival_seen)
+		arrive_late(task);
+	resume->arrival_seen = false;
+	if (!resume->due)
 		return 0;
 	resume->due = false;
 	began_ns = settings.budget_ppm ? bpf_ktime_get_ns() : 0;
-	site = site__take(context, bpf_get_current_task_btf(), WALKER_RESUME, resume->window, true);
+	site = site__take(context, task, WALKER_RESUME, resume->window, true);
 	if (!site)
 		return 0;
 	site->flags |= resume->flags;

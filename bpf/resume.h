@@ -12,6 +12,7 @@ struct pick {
 };
 
 struct resume {
+	bool arrival_seen;
 	bool due;
 	bool straddles;
 	__u8 runnable_part;
@@ -23,6 +24,9 @@ struct resume {
 };
 
 MAP(resumes, PERCPU_ARRAY, __u32, struct resume, 1, 0);
+
+/* Ends the thread's wait, and leaves this CPU's `resume` for it. */
+int thread__arrive(struct thread_state *thread, __u64 now_ns);
 
 /* The time that a pick stands for. */
 static __always_inline __u64 pick__weight_ns(const struct pick *pick)

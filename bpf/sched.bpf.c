@@ -41,18 +41,6 @@ static __always_inline void forfeit_resume(struct thread_state *thread)
 	thread->account.lost_ns[part] += pick__weight_ns(&resume->runnable);
 }
 
-/* If the thread's switch-in went unseen, its wait has no stack but must keep its time. */
-static __always_inline void close_unseen_wait(struct thread_state *thread)
-{
-	__u64 part = thread->wait.runnable_part;
-
-	if (account__add_wait(&thread->account, &thread->wait, &settings) && part < PART_COUNT) {
-		thread->account.lost_ns[PART_BLOCKED] += thread->wait.blocked_ns;
-		thread->account.lost_ns[part] += thread->wait.runnable_ns;
-	}
-	thread->wait.blocked_ns = thread->wait.runnable_ns = 0;
-}
-
 static __always_inline void switch_out(struct task_struct *task, __u32 follow, __u32 state,
 				       __u64 now_ns)
 {
@@ -63,11 +51,10 @@ static __always_inline void switch_out(struct task_struct *task, __u32 follow, _
 			thread__count_untracked(address_of(task), window_at(now_ns), now_ns);
 		return;
 	}
+	if (thread->part != PART_RUNNING) /* its switch-in was skipped */
+		thread__arrive(thread, now_ns - task__slice_ns(task));
 	if (settings.wait_stacks)
 		forfeit_resume(thread);
-	if (thread->part != PART_RUNNING)
-		close_unseen_wait(thread);
-	thread->part = PART_RUNNING;
 	if (state & TASK_DEAD || follow & FOLLOW_ENDED) {
 		thread__retire(address_of(task), now_ns);
 		return;
@@ -96,6 +83,7 @@ __noinline int thread__plan_resume(struct thread_state *thread, __u32 kept, __u6
 
 	if (!thread || !budget || !resume)
 		return 0;
+	resume->arrival_seen = true;
 	draw = budget__draw(budget, now_ns);
 	blocked = pick_part(budget, draw, kept ? thread->wait.blocked_ns : 0);
 	runnable = pick_part(budget, draw, kept ? thread->wait.runnable_ns : 0);
@@ -118,16 +106,13 @@ __noinline int thread__plan_resume(struct thread_state *thread, __u32 kept, __u6
 	return 0;
 }
 
-static __always_inline void switch_in(struct task_struct *task, __u32 follow, __u64 now_ns)
+__noinline int thread__arrive(struct thread_state *thread, __u64 now_ns)
 {
-	struct thread_state *thread = meet(task, follow, PART_RUNNING, now_ns);
 	bool kept;
 
 	if (!thread)
-		return;
+		return 0;
 	thread__advance(thread, now_ns);
-	if (thread->wait.runnable_ns && task__was_throttled(task, thread))
-		thread->wait.runnable_part = PART_THROTTLED;
 	kept = account__add_wait(&thread->account, &thread->wait, &settings);
 	if (settings.wait_stacks && thread->header.window)
 		thread__plan_resume(thread, kept, now_ns);
@@ -135,6 +120,18 @@ static __always_inline void switch_in(struct task_struct *task, __u32 follow, __
 	thread->straddles = false;
 	thread->waker_draw = WAKER_UNSEEN;
 	thread->wait.blocked_ns = thread->wait.runnable_ns = 0;
+	return 0;
+}
+
+static __always_inline void switch_in(struct task_struct *task, __u32 follow, __u64 now_ns)
+{
+	struct thread_state *thread = meet(task, follow, PART_RUNNING, now_ns);
+
+	if (!thread)
+		return;
+	if (thread->part > PART_BLOCKED && task__was_throttled(task, thread, now_ns))
+		thread->wait.runnable_part = PART_THROTTLED;
+	thread__arrive(thread, now_ns);
 }
 
 SEC("tp_btf/sched_switch")

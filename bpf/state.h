@@ -49,6 +49,7 @@ static __always_inline __u32 window_at(__u64 now_ns)
 	return now_ns < control.cuts_ns[window % CUT_SLOTS] ? window - 1 : window;
 }
 
+/* `hash` must be mixed already: two small numbers that differ alike would cancel out. */
 static __always_inline __u64 hash_mix(__u64 hash, __u64 value)
 {
 	hash = (hash ^ value) * 0x9e3779b97f4a7c15ULL;

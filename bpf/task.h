@@ -12,6 +12,12 @@ static __always_inline bool task__is_on_cpu(struct task_struct *task)
 	return BPF_CORE_READ_BITFIELD(task, on_cpu); /* a byte or an int */
 }
 
+/* How long it has run since it was last picked. Only the fair scheduler keeps this up. */
+static __always_inline __u64 task__slice_ns(struct task_struct *task)
+{
+	return span_ns(task->se.prev_sum_exec_runtime, task->se.sum_exec_runtime);
+}
+
 /* Since 6.18 a task throttles itself. Before, its whole queue is held, and a clock tells. */
 static __always_inline bool throttling_is_per_queue(struct task_struct *task)
 {
@@ -38,15 +44,15 @@ static __always_inline void thread__become_runnable(struct thread_state *thread,
 
 /* Whether the queue was held for most of a wait that began before it was. */
 static __always_inline bool task__was_throttled(struct task_struct *task,
-						const struct thread_state *thread)
+						const struct thread_state *thread, __u64 now_ns)
 {
-	__u64 held_ns;
+	__u64 held_ns, waited_ns = span_ns(thread->since_ns, now_ns);
 
 	if (!throttling_is_per_queue(task))
 		return false;
 	held_ns = task->se.cfs_rq->throttled_clock_pelt_time - thread->throttle_clock_ns;
 	/* More than the wait itself: the task has moved, and this is another queue's clock. */
-	return held_ns > thread->wait.runnable_ns / 2 && held_ns <= thread->wait.runnable_ns;
+	return held_ns > waited_ns / 2 && held_ns <= waited_ns;
 }
 
 static __always_inline void thread__begin_wait(struct thread_state *thread,

@@ -85,7 +85,7 @@ static __always_inline __u64 modified_ns(struct inode *inode)
 static __always_inline __u64 file_key(struct file *file)
 {
 	struct inode *inode = BPF_CORE_READ(file, f_inode);
-	__u64 key = hash_mix((__u64)inode, BPF_CORE_READ(inode, i_ino));
+	__u64 key = hash_mix(hash_mix(0, (__u64)inode), BPF_CORE_READ(inode, i_ino));
 
 	key = hash_mix(key, BPF_CORE_READ(inode, i_size));
 	return hash_mix(key, modified_ns(inode));

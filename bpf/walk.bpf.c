@@ -67,7 +67,7 @@ __noinline int walk__begin(struct walk *walk, __u64 address, __u64 saved_registe
 #ifdef REGISTER_LINK
 	walk->link = registers[REGISTER_LINK];
 #endif
-	walk->hash = window;
+	walk->hash = hash_mix(RECORD_USER_STACK, (__u64)window << 8);
 	walk->state = WALK_GOING;
 	walk->exact_pc = true;
 	walk->has_jit = false;
@@ -136,7 +136,7 @@ __noinline int walk__end_kernel_stack(struct walk *walk, long bytes)
 	context = walk;
 	walk->stack.depth = (__u64)bytes / sizeof(__u64);
 	walk->stack.whole = walk->stack.depth < KERNEL_MAX_FRAMES;
-	walk->hash = ~(__u64)walk->stack.header.window;
+	walk->hash = hash_mix(RECORD_KERNEL_STACK, (__u64)walk->stack.header.window << 8);
 	bpf_loop(walk->stack.depth, hash_frame, &context, 0);
 	walk->site.kernel_stack = define_stack(walk, RECORD_KERNEL_STACK, walk->hash);
 	return 0;
@@ -176,8 +176,9 @@ __noinline int walk__plan_copy(struct walk *walk, __u32 walker, __u64 low, __u64
 	copy = &walk->copy;
 	copy->header = (struct record_header){ RECORD_COPY, walk->stack.header.window };
 	copy->source = bpf_get_smp_processor_id() * WALKER_COUNT + walker;
-	walk->stack.id = hash_mix(bpf_ktime_get_ns(), hash_mix(copy->source, ++walk->copies)) |
-			 STACK_DEFINED | STACK_USED_ONCE;
+	walk->stack.id =
+		hash_mix(bpf_ktime_get_ns(), hash_mix((__u64)copy->source << 40, ++walk->copies)) |
+		STACK_DEFINED | STACK_USED_ONCE;
 
 	copy->other_page_count = 0;
 	if (walk->interrupted_sp && walk->signal_low <= walk->sp && walk->sp < walk->signal_high) {

@@ -17,7 +17,8 @@ static bool attach_hooks(const char *path)
 
 	if (!object || bpf_object__load(object))
 		return false;
-	bpf_object__for_each_program(program, object) {
+	bpf_object__for_each_program(program, object)
+	{
 		if (!bpf_program__attach(program))
 			return false;
 	}
@@ -40,8 +41,9 @@ static bool start_clocks(unsigned long hz)
 
 int main(int argc, char **argv)
 {
-	if (argc != 3 || !(strcmp(argv[1], "hooks") == 0 ? attach_hooks(argv[2])
-							 : start_clocks(strtoul(argv[2], NULL, 10))))
+	if (argc != 3 ||
+	    !(strcmp(argv[1], "hooks") == 0 ? attach_hooks(argv[2])
+					    : start_clocks(strtoul(argv[2], NULL, 10))))
 		return 1;
 	fputs("Recording\n", stderr);
 	return pause();

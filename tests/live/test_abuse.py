@@ -126,7 +126,7 @@ def test_low_open_file_limits_work_or_name_the_cure(workload, spawn):
     program = spawn(workload("waits"), "asleep")
     wait_until_asleep(program.pid)
     outcomes = set()
-    for limit in ("16:1024", *(f"{n}:{n}" for n in range(8, 80 + 2 * os.cpu_count(), 5))):
+    for limit in ("16:1024", *(f"{n}:{n}" for n in range(8, 110 + 2 * os.cpu_count(), 7))):
         done = subprocess.run(["prlimit", f"--nofile={limit}", BINARY, "-p", str(program.pid),
                                "-d", "0.02", "-f"], capture_output=True, text=True)
         folded = Folded.parse(done.stdout)

@@ -33,7 +33,8 @@ def test_redis_stacks_reach_the_entry_point(mode):
 @pytest.mark.parametrize("mode", [(), ("--on-cpu",)], ids=["off-CPU", "on-CPU"])
 def test_postgresql_stacks_reach_the_entry_point_in_backends_born_later(postgresql, mode):
     with Recorder("-p", postgresql.pid, *mode) as run:
-        subprocess.run([*postgresql.benchmark, "-c", "4", "-T", "2"], check=True)
+        subprocess.run([*postgresql.benchmark, "-b", "select-only@50", "-b", "tpcb-like@1", "-c",
+                        "2", "-T", "3"], check=True)
     assert run.folded.where(reaches_entry).total >= 0.99 * run.folded.total
     assert run.folded.having("main", "PostmasterMain", "PostgresMain", "PortalRun").total > 0
 
@@ -54,4 +55,4 @@ def test_a_row_lock_is_a_poll_that_the_holders_commit_ends(postgresql, spawn):
         waiter.wait()
     waits = run.folded.having("heap_update", "XactLockTableWait", "epoll_wait", "[poll]")
     assert waits.total >= 200000
-    assert waits.share("--", "SetLatch", "LockReleaseAll", f"postgres-{holder_pid}") > 0.9
+    assert waits.share("--", "ProcLockWakeup", "LockReleaseAll", f"postgres-{holder_pid}") > 0.9

@@ -57,7 +57,8 @@ int main(int argc, char **argv)
 
 		if (strcmp(argv[1], "stacks") == 0)
 			branch(i, BITS);
-		else if (posix_spawn(&pid, argv[0], NULL, NULL, child, environ) || (i >= 3 && wait(NULL) < 0))
+		else if (posix_spawn(&pid, argv[0], NULL, NULL, child, environ) ||
+			 (i >= 3 && wait(NULL) < 0))
 			return 1;
 	}
 	while (wait(NULL) > 0)

@@ -231,7 +231,7 @@ static FRAME void vforker(void)
 {
 	ready();
 	for (;;) {
-		if (vfork() == 0) { /* NOLINT(clang-analyzer-security.insecureAPI.vfork) */
+		if (vfork() == 0) {    /* NOLINT(clang-analyzer-security.insecureAPI.vfork) */
 			usleep(50000); /* NOLINT(clang-analyzer-unix.Vfork) */
 			_exit(0);
 		}
@@ -354,13 +354,20 @@ int main(int argc, char **argv)
 		const char *name;
 		void (*play)(void);
 	} scenes[] = {
-		{ "shares", shares },	    { "asleep", asleep },
-		{ "spinner", spinner },	    { "mixed", mixed },
-		{ "two-spinners", two_spinners }, { "edges", edges },
-		{ "lengths", lengths },	    { "forks", forks },
-		{ "vfork", vforker },	    { "sync", synchronous_writer },
-		{ "reasons", reasons },	    { "contended", contended },
-		{ "orphaned", orphaned },   { "crowd", crowd },
+		{ "shares", shares },
+		{ "asleep", asleep },
+		{ "spinner", spinner },
+		{ "mixed", mixed },
+		{ "two-spinners", two_spinners },
+		{ "edges", edges },
+		{ "lengths", lengths },
+		{ "forks", forks },
+		{ "vfork", vforker },
+		{ "sync", synchronous_writer },
+		{ "reasons", reasons },
+		{ "contended", contended },
+		{ "orphaned", orphaned },
+		{ "crowd", crowd },
 		{ "renamed", renamed },
 	};
 

@@ -52,10 +52,11 @@ void losses__report(const struct losses *losses, struct profile *profile)
 			"fewer (no --exact, a lower -F)",
 			counts[COUNTER_RING_FULL]);
 	if (counts[COUNTER_RESUME_MISSED])
-		profile__add_note(profile,
-				  "%llu stacks are under [no stack]: the kernel skipped our kprobe "
-				  "during another BPF call; kernels from 6.16 on need no kprobe",
-				  counts[COUNTER_RESUME_MISSED]);
+		profile__add_note(
+			profile,
+			"%llu stacks are under [no stack]: the kernel skipped our hook, as "
+			"it does during another BPF call; stop other tracers",
+			counts[COUNTER_RESUME_MISSED]);
 	if (losses->sideband_overflowed && losses->revived_cpu < 0)
 		profile__add_note(
 			profile,

@@ -13,6 +13,7 @@
 #define DEFAULT_HZ 999
 #define WHOLE_MACHINE_HZ 99
 #define TASKS_PER_READ 4
+#define SPARE_DESCRIPTORS 20
 #define BATCH_ENTRIES 1024
 
 static void (*log_message)(const char *format, va_list args);
@@ -155,6 +156,22 @@ static void raise_file_limit(void)
 	}
 }
 
+/* Running out halfway through loading gives misleading errors, so count first. */
+static int check_file_limit(const struct tracer *tracer, struct error *err)
+{
+	rlim_t needed = SPARE_DESCRIPTORS + 2 * (rlim_t)tracer->cpu_count;
+	struct bpf_program *program;
+	struct rlimit limit;
+	struct bpf_map *map;
+
+	bpf_object__for_each_map(map, tracer->skeleton->obj) needed++;
+	bpf_object__for_each_program(program, tracer->skeleton->obj) needed +=
+		bpf_program__autoload(program) ? 2 : 0;
+	if (getrlimit(RLIMIT_NOFILE, &limit) == 0 && limit.rlim_cur < needed)
+		return diagnosis__explain("start", -EMFILE, err);
+	return 0;
+}
+
 static int configure(struct tracer *tracer, const struct capture_opts *opts, struct error *err)
 {
 	int status = choose_sample_rate(tracer, opts, err);
@@ -188,6 +205,7 @@ int tracer__open(struct tracer *tracer, const struct capture_opts *opts, struct 
 	if (!tracer->skeleton)
 		return diagnosis__explain("open the BPF programs", -errno, err);
 	status = configure(tracer, opts, err);
+	status = status ? status : check_file_limit(tracer, err);
 	if (status)
 		return status;
 	status = tracer_bpf__load(tracer->skeleton);

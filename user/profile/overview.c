@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #define NAME_CHARACTERS 60
+#define MOST_CALLERS 3
 
 static void add_account(struct overview *overview, const struct thread_account *account)
 {
@@ -71,41 +72,56 @@ bool frame__is_in_c_library(const struct profile *profile, const struct frame *f
 	       text__starts_with(file, "libpthread") || text__starts_with(file, "ld-musl");
 }
 
-/* The program's two innermost named functions and the library function that they called. */
-static void print_place(FILE *out, const struct profile *profile, uint32_t number)
+/* The function through which the program entered the C library, or failing that the kernel. */
+static const char *last_call(const struct profile *profile, struct stack stack, size_t *depth)
 {
-	struct stack stack = profile__stack(profile, number);
-	const char *names[3] = { NULL, NULL, NULL }, *kernel = NULL, *separator = "";
-	int next = 1;
+	const char *kernel = NULL, *library = NULL;
 
-	for (size_t i = stack.depth; i-- > 0 && next >= 0;) {
-		const struct frame *frame = profile__frame(profile, stack.frames[i]);
+	for (*depth = stack.depth; *depth > 0; --*depth) {
+		const struct frame *frame = profile__frame(profile, stack.frames[*depth - 1]);
 		const char *name = profile__string(profile, frame->name);
 
+		if (frame->kind == FRAME_KERNEL && (!kernel || strstr(kernel, "schedule")))
+			kernel = name;
 		if (frame->kind == FRAME_KERNEL)
-			kernel = kernel && !strstr(kernel, "schedule") ? kernel : name;
-		else if (!has_name(profile, frame))
 			continue;
-		else if (!frame__is_in_c_library(profile, frame))
-			names[next--] = name;
-		else if (next == 1 && (!names[2] || !strstr(name, "start")))
-			names[2] = names[2] && name[0] == '_' ? names[2] : name;
+		if (!frame__is_in_c_library(profile, frame))
+			return library;
+		library = has_name(profile, frame) ? name : library;
 	}
-	if (!names[1] && !names[2])
-		names[2] = kernel ? kernel : "no named frame";
-	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
-		if (names[i]) {
-			fprintf(out, "%s%.*s", separator, NAME_CHARACTERS, names[i]);
-			separator = " > ";
+	return kernel;
+}
+
+/* The program's innermost named functions, and the call that they made. */
+static void print_place(FILE *out, const struct profile *profile, uint32_t number, size_t callers)
+{
+	struct stack stack = profile__stack(profile, number);
+	const char *names[MOST_CALLERS + 1];
+	size_t depth, count;
+
+	names[0] = last_call(profile, stack, &depth);
+	count = names[0] != NULL;
+	while (callers && depth-- > 0) {
+		const struct frame *frame = profile__frame(profile, stack.frames[depth]);
+		const char *name = profile__string(profile, frame->name);
+
+		if (has_name(profile, frame) && !frame__is_in_c_library(profile, frame) &&
+		    strcmp(name, "_start") != 0) {
+			names[count++] = name;
+			callers--;
 		}
 	}
+	if (!count)
+		fputs("no named frame", out);
+	while (count-- > 0)
+		fprintf(out, "%.*s%s", NAME_CHARACTERS, names[count], count ? " > " : "");
 }
 
 static void print_thread_at(FILE *out, const struct profile *profile, uint32_t thread,
-			    uint32_t stack)
+			    uint32_t stack, enum ranking_kind kind)
 {
 	fprintf(out, "%s: ", profile__string(profile, profile->threads.items[thread].name));
-	print_place(out, profile, stack);
+	print_place(out, profile, stack, kind == RANK_RUNNING ? 2 : MOST_CALLERS);
 }
 
 static bool takes_part(enum ranking_kind kind, const struct sample *sample)
@@ -122,14 +138,14 @@ static void print_sample(FILE *out, const struct profile *profile, enum ranking_
 
 	if (kind == RANK_WAITS)
 		fprintf(out, "%s ", reason__frame(key->reason));
-	print_thread_at(out, profile, key->thread, key->stack);
+	print_thread_at(out, profile, key->thread, key->stack, kind);
 	if (kind != RANK_WAKERS)
 		return;
 	fputs("  woken by  ", out);
 	if (!waker->tid && profile__string(profile, waker->name)[0] == '[')
 		fputs(profile__string(profile, waker->name), out);
 	else
-		print_thread_at(out, profile, key->waker, key->waker_stack);
+		print_thread_at(out, profile, key->waker, key->waker_stack, kind);
 }
 
 static int by_time(const void *left, const void *right)
