@@ -10,6 +10,7 @@
 #include <stdbool.h>
 #endif
 
+#include "bpf/latency_abi.h"
 #include "bpf/registers.h"
 #include "bpf/unwind_rule.h"
 
@@ -36,6 +37,7 @@ struct settings {
 	bool follow_children;
 	bool wait_stacks;
 	bool wakers;
+	struct latency_settings latency;
 };
 
 /* Written rarely, by user space and the first iterator; the hooks only read it. */
@@ -148,6 +150,8 @@ struct thread_state {
 	/* The window before: what had ended, and what was under way at the cut. */
 	struct account closed;
 	struct wait closed_wait;
+
+	struct thread_stamps stamps; /* only with settings.latency.stamp_threads */
 };
 
 /* A stack ID is one of these, or is defined by an earlier record of the same window. */

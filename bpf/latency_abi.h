@@ -45,7 +45,8 @@ struct latency_settings {
 struct open_call {
 	__u64 start_ns; /* 0: none */
 	__u64 off_cpu_ns;
-	__u64 slot;
+	__u32 slot;
+	bool watched; /* we would have seen the start of the call that ends next */
 };
 
 /* Unlike a thread's account, these are not cut at the end of a window. 0: not seen. */
@@ -93,6 +94,17 @@ struct latency_value {
 	__u64 amount; /* a request's bytes, or a call's nanoseconds off the CPU */
 	__u64 buckets[LATENCY_SLOTS];
 	__u64 padding[7]; /* keeps the next entry off our last cache line */
+};
+
+/* A request on its way. For a bio that has only been submitted, `sector` tells it from a stale one.
+ */
+struct block_request {
+	__u64 submitted_ns, issued_ns;
+	__u64 sector;
+	__u32 bytes;
+	__u16 operation;
+	bool failed;
+	struct latency_owner owner;
 };
 
 struct call_counts {

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
 /* Accounts for every switch and wake-up, and decides which waits get a stack. */
 #include "bpf/budget.h"
+#include "bpf/latency.h"
 #include "bpf/resume.h"
 #include "bpf/task.h"
 #include "bpf/threads.h"
@@ -62,6 +63,7 @@ static __always_inline void switch_out(struct task_struct *task, __u32 follow, _
 	thread__advance(thread, now_ns);
 	thread->account.switches++;
 	thread__begin_wait(thread, task, state);
+	stamps__leave_cpu(thread, !state, now_ns);
 }
 
 static __always_inline struct pick pick_part(const struct budget *budget, __u64 draw,
@@ -116,6 +118,7 @@ __noinline int thread__arrive(struct thread_state *thread, __u64 now_ns)
 	kept = account__add_wait(&thread->account, &thread->wait, &settings);
 	if (settings.wait_stacks && thread->header.window)
 		thread__plan_resume(thread, kept, now_ns);
+	stamps__resume(thread, task, now_ns);
 	thread->part = PART_RUNNING;
 	thread->straddles = false;
 	thread->waker_draw = WAKER_UNSEEN;
@@ -173,5 +176,6 @@ int BPF_PROG(ocf_wakeup, struct task_struct *task)
 		return 0;
 	thread__advance(thread, now_ns);
 	thread__become_runnable(thread, task, PART_RUN_QUEUE);
+	stamps__wake(thread, now_ns);
 	return 0;
 }

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT OR GPL-2.0-only
 /* Decides which processes are followed: at the start, and as they fork, exec, rename and move. */
+#include "bpf/latency.h"
 #include "bpf/targets.h"
 
 #define MAX_ANCESTORS 1024
@@ -145,6 +146,7 @@ int BPF_PROG(ocf_new_task, struct task_struct *task)
 
 	if (follow)
 		thread__adopt(address_of(task), follow, PART_RUN_QUEUE, bpf_ktime_get_ns());
+	stamps__be_born(task);
 	return 0;
 }
 
@@ -153,16 +155,20 @@ SEC("tp_btf/sched_process_exec")
 int BPF_PROG(ocf_exec, struct task_struct *task)
 {
 	__u32 before = process__followed(task), follow = match_name(&task->comm);
+	struct open_call call;
 	__u64 now_ns;
 
 	if (!before && !follow)
 		return 0;
 	now_ns = bpf_ktime_get_ns();
+	call = stamps__call_before_exec(task);
 	thread__retire(address_of(task), now_ns);
 	follow |= before & FOLLOW_FROM_EXEC ? FOLLOW_TREE : 0;
 	follow = process__update(address_of(task), FOLLOW_NAME | FOLLOW_FROM_EXEC, follow);
 	if (thread__adopt(address_of(task), follow & ~FOLLOW_OVERFLOWED, PART_RUNNING, now_ns))
 		announce((void *)address_of(task));
+	stamps__continue_exec(task, &call, before & (FOLLOW_ALL_THREADS | FOLLOW_SOME_THREADS),
+			      now_ns);
 	return 0;
 }
 

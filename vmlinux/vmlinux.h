@@ -11,6 +11,7 @@
 /* Macros, which BTF does not record. */
 #define TASK_DEAD 0x80
 #define PF_IO_WORKER 0x10
+#define PF_WQ_WORKER 0x20
 #define PF_KTHREAD 0x200000
 #define VM_EXEC 0x4
 
@@ -118,7 +119,13 @@ struct sched_entity {
 	struct cfs_rq *cfs_rq;
 };
 
+struct thread_info {
+	unsigned long flags;
+	__u32 status; /* x86 */
+};
+
 struct task_struct {
+	struct thread_info thread_info;
 	unsigned int __state;
 	unsigned int flags;
 	int on_cpu;
@@ -133,6 +140,7 @@ struct task_struct {
 	struct task_struct *real_parent;
 	struct task_struct *group_leader;
 	struct pid *thread_pid;
+	void *worker_private; /* since 5.17 */
 	unsigned long nvcsw;
 	unsigned long nivcsw;
 	__u64 start_time;

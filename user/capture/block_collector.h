@@ -36,4 +36,7 @@ void block_collector__add_metrics(struct block_collector *collector, struct prof
 void block_collector__read(struct block_collector *collector, struct table *rows,
 			   struct latency_gaps *gaps);
 
+/* After the last window: the targets' requests that had not completed. */
+uint64_t block_collector__unfinished(const struct block_collector *collector);
+
 #endif

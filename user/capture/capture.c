@@ -156,6 +156,12 @@ static uint64_t pass_cut(struct capture *capture)
 
 	while (units__monotonic_ns() <= end_ns)
 		usleep(CUT_NOTICE_NS / NS_PER_US);
+	for (size_t i = 0; i < CAPTURE_MAX_EXTENSIONS; i++) {
+		const struct capture_extension *extension = &capture->opts.extensions[i];
+
+		if (extension->window_ended)
+			extension->window_ended(extension->self);
+	}
 	capture->window_start_ns = end_ns;
 	capture->window_end_ns = 0;
 	return end_ns - start_ns;

@@ -22,6 +22,7 @@ struct capture_extension {
 	 */
 	int (*configure)(void *self, struct tracer_bpf *skeleton, struct error *err);
 	void *self;
+	void (*window_ended)(void *self); /* called as soon after each cut as we can; may be NULL */
 };
 
 struct wait_filter {

@@ -8,6 +8,7 @@
 
 struct bpf_map;
 struct bpf_program;
+struct thread_state;
 
 /* All zero will do. */
 struct latency_opts {
@@ -40,6 +41,10 @@ void latency_reader__use(struct latency_reader *reader, struct bpf_program *prog
 void latency_reader__drain(struct latency_reader *reader,
 			   void (*describe)(const struct latency_key *, struct latency_label *),
 			   struct table *rows);
+
+/* How many of the followed threads pass the test now. */
+uint64_t latency_reader__count_threads(const struct latency_reader *reader,
+				       bool (*test)(const struct thread_state *));
 
 /* Adds what was missed since the last call. */
 void latency_reader__add_gaps(struct latency_reader *reader, struct latency_gaps *gaps);

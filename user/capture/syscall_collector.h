@@ -23,11 +23,15 @@ struct capture_extension syscall_collector__extension(struct syscall_collector *
  * Call one of these two after each capture__collect, for the window that it closed.
  *
  * The metrics are ("syscall", NAME, "count") and, unless count_only, "errors", "total_ns",
- * "off_cpu_ns" and "max_ns". Losses become notes. Like strace -c, it leaves out exit and exit_group.
+ * "off_cpu_ns" and "max_ns". Losses become notes. Like strace -c, it leaves out exit and
+ * exit_group.
  */
 void syscall_collector__add_metrics(struct syscall_collector *collector, struct profile *profile);
 void syscall_collector__read(struct syscall_collector *collector, struct table *rows,
 			     struct latency_gaps *gaps);
+
+/* After the last window: the timed calls that had not returned. */
+uint64_t syscall_collector__unfinished(const struct syscall_collector *collector);
 
 bool syscall_collector__knows(const char *name);
 

@@ -15,6 +15,7 @@ struct latency {
 
 void latency__add(struct latency *sum, const struct latency *more);
 uint64_t latency__mean_ns(const struct latency *latency);
+uint64_t latency__on_cpu_ns(const struct latency *latency);
 
 /* An estimate, interpolated within the bucket that holds it. `share` is 0 to 1. */
 uint64_t latency__percentile_ns(const struct latency *latency, double share, uint64_t unit_ns);
@@ -67,6 +68,7 @@ enum latency_gap {
 	GAP_NO_START, /* it began before the hooks were attached */
 	GAP_NO_END,
 	GAP_HOOK_SKIPPED,
+	GAP_UNFINISHED, /* still under way at the end */
 	GAP_COUNT,
 };
 
@@ -79,7 +81,10 @@ const char *latency_gap__name(enum latency_gap gap); /* "table_full" */
 /* What follows "12 requests " in a note: the cause, and the cure if there is one. */
 const char *latency_gap__explanation(enum latency_gap gap);
 
-/* Adds a note for each way in which `events` ("requests") were lost; GAP_NO_START is no loss. */
+/* False for what merely lies across the start or the end of the recording. */
+bool latency_gap__is_loss(enum latency_gap gap);
+
+/* Adds a note for each way in which `events` ("requests") were lost. */
 void latency_gaps__add_notes(const struct latency_gaps *gaps, const char *events,
 			     struct profile *profile);
 
