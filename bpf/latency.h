@@ -94,15 +94,13 @@ static __always_inline void stamps__wake(struct thread_state *thread, __u64 now_
 		thread->stamps.runnable_ns = now_ns;
 }
 
-static __always_inline void stamps__resume(struct thread_state *thread, struct task_struct *task,
-					   __u64 now_ns)
+static __always_inline void stamps__resume(struct thread_state *thread, __u64 now_ns)
 {
 	struct thread_stamps *stamps = &thread->stamps;
 
 	if (settings.latency.time_calls && stamps->left_cpu_ns)
 		stamps->call.off_cpu_ns += span_ns(stamps->left_cpu_ns, now_ns);
-	if ((settings.latency.off_cpu || settings.latency.run_queue) &&
-	    (__u32)task->tgid != control.own_tgid)
+	if (settings.latency.off_cpu || settings.latency.run_queue)
 		latency__end_wait(thread, now_ns);
 }
 

@@ -118,7 +118,7 @@ __noinline int thread__arrive(struct thread_state *thread, __u64 now_ns)
 	kept = account__add_wait(&thread->account, &thread->wait, &settings);
 	if (settings.wait_stacks && thread->header.window)
 		thread__plan_resume(thread, kept, now_ns);
-	stamps__resume(thread, task, now_ns);
+	stamps__resume(thread, now_ns);
 	thread->part = PART_RUNNING;
 	thread->straddles = false;
 	thread->waker_draw = WAKER_UNSEEN;
