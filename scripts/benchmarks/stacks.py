@@ -174,5 +174,5 @@ def run(args: argparse.Namespace) -> bool:
     with tempfile.TemporaryDirectory() as folder:
         return all([check_whole(3 if args.quick else 10, Path(folder)),
                     check_against_eu_stack(3 if args.quick else 25),
-                    check_time_to_svg(5 if args.quick else 30, Path(folder)),
+                    check_time_to_svg(30, Path(folder)),
                     check_clang(12)])
