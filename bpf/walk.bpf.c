@@ -181,7 +181,7 @@ __noinline int walk__plan_copy(struct walk *walk, __u32 walker, __u64 low, __u64
 		STACK_DEFINED | STACK_USED_ONCE;
 
 	copy->other_page_count = 0;
-	if (walk->interrupted_sp && walk->signal_low <= walk->sp && walk->sp < walk->signal_high) {
+	if (walk->interrupted_sp) {
 		walk__plan_pages(walk, walk->interrupted_sp, 0, 0);
 		copy->other_start = copy->start;
 		copy->other_page_count = copy->page_count;
@@ -195,6 +195,9 @@ __noinline int walk__plan_copy(struct walk *walk, __u32 walker, __u64 low, __u64
 	bytes = (__u64)copy->page_count * COPY_PAGE_BYTES;
 	copy->midway = walk->sp - copy->start > bytes ||
 		       walk->sp - copy->start > UNWIND_MAX_STACK_BYTES / 2;
+	if (walk->interrupted_sp && walk->sp - copy->other_start < UNWIND_MAX_STACK_BYTES / 2 &&
+	    walk->sp - copy->other_start < (__u64)copy->other_page_count * COPY_PAGE_BYTES)
+		copy->midway = false;
 	copy->exact_pc = !copy->midway || walk->exact_pc;
 	if (copy->midway) {
 		walk__plan_pages(walk, walk->sp, low, high);

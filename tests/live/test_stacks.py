@@ -3,13 +3,14 @@ import concurrent.futures
 import os
 import platform
 import re
+import shutil
 import subprocess
 
 import pytest
 
 import eu_stack
 import harness
-from recording import record
+from recording import need, record
 
 SOURCE = harness.ROOT / "tests/workloads/stack_shapes.c"
 NO_CFI = "-fno-asynchronous-unwind-tables -fno-unwind-tables"
@@ -29,7 +30,8 @@ BUILDS = [
 ]
 
 # Root first. "?" is one frame of libc's, and "*" one or more.
-MAIN = "_start * main"
+# On arm64, musl's _start jumps to libc and so leaves no frame.
+MAIN = "_start * main" if platform.machine() == "x86_64" else "START * main"
 SHAPES = {
     "plain": [f"{MAIN} plain inner leaf WAIT"],
     "with_alloca": [f"{MAIN} with_alloca inner leaf WAIT"],
@@ -59,7 +61,7 @@ def shapes_of(build):
 
 def matches(frames, pattern):
     text = "".join(f"{name} " if name in OWN or name == "_start" else "- " for name in frames)
-    words = {"?": "- ", "*": "(- )+"}
+    words = {"?": "- ", "*": "(- )+", "START": "(_start )?"}
     return re.fullmatch("".join(words.get(word, re.escape(word + " ")) for word in pattern.split()),
                         text)
 
@@ -74,6 +76,11 @@ def compile_shapes(folder, build):
     program = folder / re.sub(r"\W+", "_", build)
     subprocess.run([*build.split(), "-pthread", SOURCE, "-o", program], check=True)
     return program
+
+
+class Programs(dict):
+    def __missing__(self, build):
+        pytest.skip(f"{build.split()[0]} is not installed")
 
 
 class Waiters:
@@ -125,8 +132,9 @@ class Waiters:
 @pytest.fixture(scope="module")
 def programs(tmp_path_factory):
     folder = tmp_path_factory.mktemp("shapes")
+    builds = [build for build in BUILDS if shutil.which(build.split()[0])]
     with concurrent.futures.ThreadPoolExecutor(os.cpu_count()) as pool:
-        return dict(zip(BUILDS, pool.map(lambda build: compile_shapes(folder, build), BUILDS)))
+        return Programs(zip(builds, pool.map(lambda build: compile_shapes(folder, build), builds)))
 
 
 @pytest.fixture(scope="module")
@@ -147,6 +155,7 @@ def recordings(programs):
 @pytest.mark.parametrize("build", BUILDS)
 @pytest.mark.parametrize("wait", ["block", "nap"], ids=["first sight", "learned"])
 def test_every_shape(recordings, build, wait):
+    need(build.split()[0])
     for shape in shapes_of(build):
         stacks = recordings[wait][build, shape]
         if wait == "nap":  # a process may have been slow to leave block()
@@ -206,6 +215,8 @@ def test_a_stripped_static_musl_program_has_as_many_frames(programs, tmp_path):
 
 @pytest.mark.skipif(platform.machine() != "x86_64", reason="builds for i386")
 def test_a_32_bit_process_is_said_not_to_be_unwound(tmp_path):
+    if not os.path.exists("/usr/lib32/crt1.o"):
+        pytest.skip("libc6-dev-i386 is not installed")
     program = compile_shapes(tmp_path, "gcc -O2 -m32 -idirafter /usr/include/x86_64-linux-gnu")
     with Waiters() as waiters:
         try:
@@ -218,6 +229,7 @@ def test_a_32_bit_process_is_said_not_to_be_unwound(tmp_path):
 
 
 def test_frames_agree_with_eu_stack(programs):
+    need("eu-stack")
     with Waiters() as waiters:
         for build in "gcc -O2", "clang -O2 -fuse-ld=lld", "gcc -O2 -static":
             for shape in "realigned_alloca", "called_back", "signalled", "in_thread", "deep":

@@ -5,8 +5,7 @@ import subprocess
 import pytest
 
 import harness
-
-WORKLOADS = harness.ROOT / "tests/workloads"
+from recording import WORKLOADS, need
 
 
 def record(*args):
@@ -20,6 +19,7 @@ def run_of(frames, first, count):
 
 @pytest.mark.parametrize("build", ["gcc -O2 -fno-omit-frame-pointer", "gcc -O2", "musl-gcc -O2"])
 def test_the_caller_of_each_wrapper_is_kept(tmp_path, build):
+    need(build.split()[0])
     subprocess.run([*build.split(), WORKLOADS / "stack_waits.c", "-o", tmp_path / "waits"],
                    check=True)
     os.mkfifo(tmp_path / "fifo")
@@ -27,7 +27,7 @@ def test_the_caller_of_each_wrapper_is_kept(tmp_path, build):
     waits = folded.where(lambda frames: frames[-1] not in ("[run queue]", "[preempted]"))
     wrappers = set()
     for frames, _ in waits.stacks:
-        assert frames[1] == "_start" and run_of(frames, "main", 3) == ["main", "g", "f"]
+        assert frames[1] != "[truncated]" and run_of(frames, "main", 3) == ["main", "g", "f"]
         wrappers.add(frames[frames.index("f") + 1])
     assert len(wrappers) == 5, waits
     assert {"sleep", "read", "close"} <= wrappers
@@ -51,6 +51,7 @@ def test_libraries_that_reuse_an_address(tmp_path):
 @pytest.mark.parametrize("flags", [[], ["-ldflags=-s -w"], ["-buildmode=pie", "-ldflags=-s -w"]],
                          ids=["plain", "stripped", "stripped pie"])
 def test_go(tmp_path, flags):
+    need("go")
     subprocess.run(["go", "build", *flags, "-o", tmp_path / "calls", WORKLOADS / "stack_calls.go"],
                    check=True)
     folded, _ = record("--wall", "--", tmp_path / "calls")
@@ -67,6 +68,7 @@ def test_go(tmp_path, flags):
 
 
 def test_node_through_interpreted_and_compiled_code():
+    need("node")
     script = """
         const cell = new Int32Array(new SharedArrayBuffer(4));
         const work = n => n < 2 ? [3, 1, 2].sort((a, b) => a - b)[0] : work(n - 1) + work(n - 2);

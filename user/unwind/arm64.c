@@ -9,6 +9,7 @@ enum {
 };
 
 #define NOP 0xd503201f
+#define BTI_C 0xd503245f
 #define SVC 0xd4000001
 #define MOV_X8(number) (0xd2800008 | (number) << 5)
 #define IS_MOV_X8(word, number) (((word) | 1U << 31) == MOV_X8(number)) /* or w8 */
@@ -231,6 +232,16 @@ static bool starts_context(const struct code *code, size_t at)
 	       word_at(code, at + 12) >> 26 == 5;
 }
 
+/* An assembly function is aligned, and may start with a landing pad or a nop in its place. */
+static uint64_t function_start(const struct code *code, size_t at)
+{
+	uint64_t address = code->address + at;
+	uint32_t previous = word_at(code, at - 4);
+
+	return at > 4 && address % 16 == 4 && (previous == NOP || previous == BTI_C) ? address - 4
+										     : address;
+}
+
 /* Planted return addresses point at a start, so their spans take in the byte before it. */
 static void find_landmarks(const struct code *code, span_list *out)
 {
@@ -243,7 +254,7 @@ static void find_landmarks(const struct code *code, span_list *out)
 		else if (word == SVC && asks_for_clone(code, at))
 			match_clone(code, at, out);
 		else if (starts_context(code, at))
-			spans__add(out, address - 1, address + 4,
+			spans__add(out, function_start(code, at) - 1, address + 4,
 				   (struct step){ UNWIND_ROOT, .planted = true });
 	}
 }

@@ -23,6 +23,13 @@ struct fde {
 	bool is_signal_frame;
 };
 
+/* A measure of the time that its programs take to run. */
+static inline size_t fde__cost_bytes(const struct fde *fde)
+{
+	return 1 + (fde->program.end - fde->program.at) +
+	       (fde->initial_program.end - fde->initial_program.at);
+}
+
 /* NULL if the file has none. */
 struct cfi *cfi__open_eh_frame(struct elf_file *file);
 struct cfi *cfi__open_debug_frame(struct elf_file *file);

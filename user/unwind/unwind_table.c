@@ -146,8 +146,7 @@ static span_list read_cfi(struct cfi *cfi, const struct arch *arch, uint64_t sta
 	struct fde fde;
 
 	while (cfi && cfi__next(cfi, &position, end, &fde)) {
-		size_t cost_bytes = 1 + (fde.program.end - fde.program.at) +
-				    (fde.initial_program.end - fde.initial_program.at);
+		size_t cost_bytes = fde__cost_bytes(&fde);
 
 		if (cost_bytes > budget_bytes) /* no compiler's work */
 			break;

@@ -4,6 +4,7 @@
 #include "unwind/machine.h"
 
 #define INJECTED_FRAME_BYTES 16 /* on arm64, where Go saves the interrupted link register */
+#define MAX_CFI_BYTES (4 << 20) /* per walk, so that a hostile file cannot hold us up */
 
 enum outcome {
 	STUCK,
@@ -207,10 +208,11 @@ void unwinder__walk(const struct unwind_registers *registers, const struct stack
 	struct machine machine = { *registers, copy };
 	enum outcome outcome = STEPPED;
 	bool inferred = false;
+	size_t cfi_bytes = 0;
 
 	if (registers->pc_is_return_address || ARCH_NATIVE->entry_depth)
 		machine__set(&machine, ARCH_NATIVE->ra, false, 0);
-	while (outcome == STEPPED && out->depth < UNWIND_MAX_FRAMES) {
+	while (outcome == STEPPED && out->depth < UNWIND_MAX_FRAMES && cfi_bytes < MAX_CFI_BYTES) {
 		struct code_location frame = locate(
 			context, machine.registers.pc - machine.registers.pc_is_return_address);
 		struct way_out way;
@@ -222,6 +224,7 @@ void unwinder__walk(const struct unwind_registers *registers, const struct stack
 			break;
 		out->frames[out->depth++] = frame;
 		inferred = way.step.inferred;
+		cfi_bytes += way.has_fde ? fde__cost_bytes(&way.fde) : 0;
 		outcome = way.has_fde ? leave_by_cfi(&machine, &way.fde, way.address)
 				      : leave_by_step(&machine, &way.step);
 	}
