@@ -119,7 +119,9 @@ def whole_percent(pid: int, seconds: float, *mode: str) -> float:
 def check_whole(seconds: float, folder: Path) -> bool:
     held = []
     print(f"{'Whole stacks, % of time':<26}off-CPU   on-CPU   perf on-CPU   target")
-    for name, load in {**SERVERS, "make -j4": lambda: make("-j4")}.items():
+    loads: dict[str, Load] = dict(SERVERS)
+    loads["make -j4"] = lambda: make("-j4")
+    for name, load in loads.items():
         target = 99.5 if name in SERVERS else 98
         with load() as pid:
             perf = perf_whole_percent(pid, seconds, folder)

@@ -43,8 +43,8 @@ static void as_cfi(const uint8_t *data, size_t size, const struct machine *machi
 {
 	struct fde fde = { .start = BASE,
 			   .end = BASE + 256,
-			   .initial_program = { data, data + size / 4, false },
-			   .program = { data + size / 4, data + size, false },
+			   .initial_program = { data, 0, size / 4, false },
+			   .program = { data, size / 4, size, false },
 			   .code_factor = 1,
 			   .data_factor = -8,
 			   .ra_register = ARCH_NATIVE->ra };

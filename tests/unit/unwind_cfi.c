@@ -181,15 +181,17 @@ static void derived_steps_agree_with_cfi(void **state)
 
 static void run_program(const uint8_t *program, size_t size, span_list *out)
 {
-	static const uint8_t initial[] = { DW_CFA_def_cfa, 7, 8, DW_CFA_offset + 16, 1 };
+	const size_t initial = 5;
+	uint8_t bytes[64] = { DW_CFA_def_cfa, 7, 8, DW_CFA_offset + 16, 1 };
 	struct fde fde = { .start = 0x1000,
 			   .end = 0x1020,
-			   .initial_program = { initial, initial + sizeof(initial), false },
-			   .program = { program, program + size, false },
+			   .initial_program = { bytes, 0, initial, false },
+			   .program = { bytes, initial, initial + size, false },
 			   .code_factor = 1,
 			   .data_factor = -8,
 			   .ra_register = 16 };
 
+	memcpy(bytes + initial, program, size);
 	cfi_rows__add_steps(&fde, &arch_x86_64, 0, UINT64_MAX, out);
 }
 

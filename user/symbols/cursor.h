@@ -54,6 +54,11 @@ static inline uint64_t cursor__number(struct cursor *cursor, size_t size)
 	return value;
 }
 
+static inline int64_t cursor__signed(struct cursor *cursor, size_t size)
+{
+	return (int64_t)(cursor__number(cursor, size) << (64 - 8 * size)) >> (64 - 8 * size);
+}
+
 static inline uint64_t cursor__leb(struct cursor *cursor, bool is_signed)
 {
 	uint64_t value = 0;
@@ -81,6 +86,12 @@ static inline uint64_t cursor__uleb(struct cursor *cursor)
 static inline uint64_t cursor__sleb(struct cursor *cursor)
 {
 	return cursor__leb(cursor, true);
+}
+
+/* A length and that many bytes, as a cursor of their own. */
+static inline struct cursor cursor__block(struct cursor *cursor)
+{
+	return cursor__split(cursor, cursor__uleb(cursor));
 }
 
 static inline const char *cursor__string(struct cursor *cursor)

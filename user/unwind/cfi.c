@@ -6,6 +6,8 @@
 #include <sys/param.h>
 
 #define BLOCK_BYTES 16384
+#define MIN_ENTRY_BYTES 12
+#define MAX_AUGMENTATION 8
 #define MAX_ENTRY_BYTES (1 << 20)
 #define HEADER_BYTES 12 /* of .eh_frame_hdr, with the only encodings that linkers use */
 
@@ -79,72 +81,72 @@ static void region__close(struct region *region)
 	*region = (struct region){};
 }
 
-static uint64_t read_encoded(const struct cfi *cfi, struct dwarf_cursor *cursor, uint8_t encoding)
+static uint64_t read_encoded(const struct cfi *cfi, struct cursor *cursor, uint8_t encoding)
 {
 	uint64_t base = 0;
 
 	if ((encoding & 0x70) == DW_EH_PE_pcrel)
-		base = cfi->frames.address + (cursor->at - cfi->frames.bytes);
+		base = cfi->frames.address + cursor->at;
 	switch (encoding & 0x0f) {
 	case DW_EH_PE_absptr:
 	case DW_EH_PE_udata8:
 	case DW_EH_PE_sdata8:
-		return base + dwarf_cursor__unsigned(cursor, 8);
+		return base + cursor__number(cursor, 8);
 	case DW_EH_PE_udata4:
-		return base + dwarf_cursor__unsigned(cursor, 4);
+		return base + cursor__number(cursor, 4);
 	case DW_EH_PE_sdata4:
-		return base + dwarf_cursor__signed(cursor, 4);
+		return base + cursor__signed(cursor, 4);
 	case DW_EH_PE_udata2:
-		return base + dwarf_cursor__unsigned(cursor, 2);
+		return base + cursor__number(cursor, 2);
 	case DW_EH_PE_sdata2:
-		return base + dwarf_cursor__signed(cursor, 2);
+		return base + cursor__signed(cursor, 2);
 	case DW_EH_PE_uleb128:
 	case DW_EH_PE_sleb128:
-		return base + dwarf_cursor__leb(cursor, encoding & DW_EH_PE_signed);
+		return base + cursor__leb(cursor, encoding & DW_EH_PE_signed);
 	default:
-		dwarf_cursor__skip(cursor, UINT64_MAX);
+		cursor__fail(cursor);
 		return 0;
 	}
 }
 
 struct entry {
-	struct dwarf_cursor body;
+	struct cursor body;
 	uint64_t cie_offset, next_offset;
 	bool is_cie;
 };
 
 static bool read_entry(struct cfi *cfi, uint64_t offset, struct entry *out)
 {
-	const uint8_t *bytes = region__get(&cfi->frames, cfi->file, offset, 12);
-	struct dwarf_cursor head = { bytes, bytes ? bytes + 12 : NULL, false };
-	uint64_t length = dwarf_cursor__unsigned(&head, 4), id;
-	bool wide = length == UINT32_MAX;
+	struct cursor head = { cfi->frames.bytes, offset, offset + MIN_ENTRY_BYTES, false };
+	uint64_t length, id;
+	uint8_t id_size;
 
-	if (wide)
-		length = dwarf_cursor__unsigned(&head, 8);
+	if (!region__get(&cfi->frames, cfi->file, offset, MIN_ENTRY_BYTES))
+		return false;
+	length = cursor__dwarf_length(&head, &id_size);
 	if (!length || length > MAX_ENTRY_BYTES)
 		return false;
-	offset += head.at - bytes;
+	offset = head.at;
 	if (!region__get(&cfi->frames, cfi->file, offset, length))
 		return false;
-	out->body = (struct dwarf_cursor){ head.at, head.at + length, false };
+	out->body = (struct cursor){ head.bytes, offset, offset + length, false };
 	out->next_offset = offset + length;
-	id = dwarf_cursor__signed(&out->body, wide && !cfi->is_eh_frame ? 8 : 4);
+	id = cursor__signed(&out->body, cfi->is_eh_frame ? 4 : id_size);
 	out->is_cie = id == (cfi->is_eh_frame ? 0 : UINT64_MAX);
 	out->cie_offset = cfi->is_eh_frame ? offset - id : id;
 	return true;
 }
 
-static bool read_augmentation(const struct cfi *cfi, const char *letters, struct dwarf_cursor data,
+static bool read_augmentation(const struct cfi *cfi, const char *letters, struct cursor data,
 			      struct cie *cie)
 {
 	for (; *letters; letters++) {
 		if (*letters == 'R')
-			cie->encoding = dwarf_cursor__unsigned(&data, 1);
+			cie->encoding = cursor__number(&data, 1);
 		else if (*letters == 'L')
-			dwarf_cursor__skip(&data, 1);
+			cursor__skip(&data, 1);
 		else if (*letters == 'P')
-			read_encoded(cfi, &data, dwarf_cursor__unsigned(&data, 1));
+			read_encoded(cfi, &data, cursor__number(&data, 1));
 		else if (*letters == 'S')
 			cie->common.is_signal_frame = true;
 		else if (*letters != 'B' && *letters != 'G') /* arm64: key B, tagged stack */
@@ -153,23 +155,21 @@ static bool read_augmentation(const struct cfi *cfi, const char *letters, struct
 	return !data.failed && (cie->encoding & 0xf0) <= DW_EH_PE_pcrel;
 }
 
-static bool parse_cie(const struct cfi *cfi, struct dwarf_cursor body, struct cie *cie)
+static bool parse_cie(const struct cfi *cfi, struct cursor body, struct cie *cie)
 {
-	uint64_t version = dwarf_cursor__unsigned(&body, 1);
-	const char *augmentation = (const char *)body.at;
+	uint64_t version = cursor__number(&body, 1);
+	const char *augmentation = cursor__string(&body);
 
-	if (!dwarf_cursor__skip(&body, strnlen(augmentation, MIN(body.end - body.at, 16)) + 1) ||
-	    body.at[-1])
+	if (strnlen(augmentation, MAX_AUGMENTATION + 1) > MAX_AUGMENTATION)
 		return false;
-	if (version >= 4 && dwarf_cursor__unsigned(&body, 2) != 8) /* address and segment sizes */
+	if (version >= 4 && cursor__number(&body, 2) != 8) /* address and segment sizes */
 		return false;
-	cie->common.code_factor = dwarf_cursor__uleb(&body);
-	cie->common.data_factor = dwarf_cursor__sleb(&body);
-	cie->common.ra_register =
-		version == 1 ? dwarf_cursor__unsigned(&body, 1) : dwarf_cursor__uleb(&body);
+	cie->common.code_factor = cursor__uleb(&body);
+	cie->common.data_factor = (int64_t)cursor__sleb(&body);
+	cie->common.ra_register = version == 1 ? cursor__number(&body, 1) : cursor__uleb(&body);
 	cie->has_augmentation_data = *augmentation == 'z';
 	if (cie->has_augmentation_data
-		    ? !read_augmentation(cfi, augmentation + 1, dwarf_cursor__block(&body), cie)
+		    ? !read_augmentation(cfi, augmentation + 1, cursor__block(&body), cie)
 		    : *augmentation)
 		return false;
 	cie->common.initial_program = body;
@@ -201,7 +201,7 @@ static bool parse_fde(struct cfi *cfi, struct entry *entry, struct fde *out)
 	out->start = read_encoded(cfi, &entry->body, cie->encoding);
 	out->end = out->start + read_encoded(cfi, &entry->body, cie->encoding & 0x0f);
 	if (cie->has_augmentation_data)
-		dwarf_cursor__block(&entry->body);
+		cursor__block(&entry->body);
 	out->program = entry->body;
 	/* The linker leaves the CFI of a discarded function at address 0. */
 	return !entry->body.failed && out->start && out->start < out->end;

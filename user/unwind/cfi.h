@@ -9,14 +9,14 @@
 #define OFFCPU_FLAME_CFI_H
 
 #include "symbols/elf_file.h"
-#include "unwind/dwarf_cursor.h"
+#include "symbols/cursor.h"
 
 struct cfi;
 
 /* One function's CFI, with what its CIE adds. It lives as long as its struct cfi. */
 struct fde {
 	uint64_t start, end;
-	struct dwarf_cursor initial_program, program;
+	struct cursor initial_program, program; /* into the same bytes */
 	uint64_t code_factor;
 	int64_t data_factor;
 	uint64_t ra_register;

@@ -7,7 +7,7 @@
 
 static void fail(struct cfi_rows *rows)
 {
-	dwarf_cursor__skip(&rows->program, UINT64_MAX);
+	cursor__fail(&rows->program);
 }
 
 static int32_t scaled(struct cfi_rows *rows, uint64_t value, int64_t factor)
@@ -21,32 +21,30 @@ static int32_t scaled(struct cfi_rows *rows, uint64_t value, int64_t factor)
 
 static int32_t read_offset(struct cfi_rows *rows, bool is_signed)
 {
-	return scaled(rows, dwarf_cursor__leb(&rows->program, is_signed), rows->fde->data_factor);
+	return scaled(rows, cursor__leb(&rows->program, is_signed), rows->fde->data_factor);
 }
 
 static uint8_t read_register(struct cfi_rows *rows)
 {
-	uint64_t reg = dwarf_cursor__uleb(&rows->program);
+	uint64_t reg = cursor__uleb(&rows->program);
 
 	return MIN(reg, CFI_REGISTERS);
 }
 
 static struct cfi_rule read_expression(struct cfi_rows *rows, enum cfi_how how)
 {
-	struct cfi_rule rule = { how, 0, (int32_t)(rows->program.at - rows->fde->program.at) };
+	struct cfi_rule rule = { how, 0, (int32_t)rows->program.at };
 
-	dwarf_cursor__block(&rows->program);
+	cursor__block(&rows->program);
 	return rule;
 }
 
-struct dwarf_cursor cfi_rows__expression(const struct cfi_rows *rows, struct cfi_rule rule)
+struct cursor cfi_rows__expression(const struct cfi_rows *rows, struct cfi_rule rule)
 {
 	const struct fde *fde = rows->fde;
-	const uint8_t *at = fde->program.at + rule.offset;
-	bool in_fde = at >= fde->program.at && at < fde->program.end;
+	uint64_t end = MAX(fde->program.end, fde->initial_program.end);
 
-	return dwarf_cursor__block(&(struct dwarf_cursor){
-		at, in_fde ? fde->program.end : fde->initial_program.end, false });
+	return cursor__block(&(struct cursor){ fde->program.bytes, rule.offset, end, false });
 }
 
 static struct cfi_rule read_rule(struct cfi_rows *rows, uint8_t opcode, uint8_t reg)
@@ -104,7 +102,7 @@ static void define_cfa(struct cfi_rows *rows, uint8_t opcode)
 	if (opcode != DW_CFA_def_cfa_offset && opcode != DW_CFA_def_cfa_offset_sf)
 		cfa->reg = read_register(rows);
 	if (opcode == DW_CFA_def_cfa || opcode == DW_CFA_def_cfa_offset)
-		cfa->offset = scaled(rows, dwarf_cursor__uleb(&rows->program), 1);
+		cfa->offset = scaled(rows, cursor__uleb(&rows->program), 1);
 	else if (opcode != DW_CFA_def_cfa_register)
 		cfa->offset = read_offset(rows, true);
 }
@@ -112,17 +110,17 @@ static void define_cfa(struct cfi_rows *rows, uint8_t opcode)
 /* Runs one instruction and returns how far it advances, in units of the code factor. */
 static uint64_t run_instruction(struct cfi_rows *rows)
 {
-	uint8_t opcode = dwarf_cursor__unsigned(&rows->program, 1);
+	uint8_t opcode = cursor__number(&rows->program, 1);
 
 	switch (opcode) {
 	case DW_CFA_advance_loc ... DW_CFA_advance_loc + 0x3f:
 		return opcode & 0x3f;
 	case DW_CFA_advance_loc1:
-		return dwarf_cursor__unsigned(&rows->program, 1);
+		return cursor__number(&rows->program, 1);
 	case DW_CFA_advance_loc2:
-		return dwarf_cursor__unsigned(&rows->program, 2);
+		return cursor__number(&rows->program, 2);
 	case DW_CFA_advance_loc4:
-		return dwarf_cursor__unsigned(&rows->program, 4);
+		return cursor__number(&rows->program, 4);
 	case DW_CFA_offset ... DW_CFA_offset + 0x3f:
 		set_rule(rows, DW_CFA_offset_extended, opcode & 0x3f);
 		break;
@@ -147,7 +145,7 @@ static uint64_t run_instruction(struct cfi_rows *rows)
 			fail(rows);
 		break;
 	case DW_CFA_GNU_args_size:
-		dwarf_cursor__uleb(&rows->program);
+		cursor__uleb(&rows->program);
 		break;
 	case DW_CFA_nop:
 	case DW_CFA_AARCH64_negate_ra_state: /* every return address is stripped anyway */
@@ -224,16 +222,18 @@ static unsigned plt_push_end(const struct cfi_rows *rows)
 {
 	static const uint8_t head[] = { DW_OP_breg7, 8, DW_OP_breg16, 0, DW_OP_lit15, DW_OP_and };
 	static const uint8_t tail[] = { DW_OP_ge, DW_OP_lit3, DW_OP_shl, DW_OP_plus };
-	struct dwarf_cursor cfa;
+	const uint8_t *bytes;
+	struct cursor cfa;
 
 	if (rows->row.cfa.how != CFI_IS_EXPRESSION)
 		return 0;
 	cfa = cfi_rows__expression(rows, rows->row.cfa);
+	bytes = cfa.bytes + cfa.at;
 	if (cfa.end - cfa.at != sizeof(head) + 1 + sizeof(tail) ||
-	    memcmp(cfa.at, head, sizeof(head)) != 0 ||
-	    memcmp(cfa.end - sizeof(tail), tail, sizeof(tail)) != 0)
+	    memcmp(bytes, head, sizeof(head)) != 0 ||
+	    memcmp(bytes + sizeof(head) + 1, tail, sizeof(tail)) != 0)
 		return 0;
-	return (cfa.at[sizeof(head)] & 0xf0) == DW_OP_lit0 ? cfa.at[sizeof(head)] & 0x0f : 0;
+	return (bytes[sizeof(head)] & 0xf0) == DW_OP_lit0 ? bytes[sizeof(head)] & 0x0f : 0;
 }
 
 static void add_row(const struct cfi_rows *rows, const struct arch *arch, uint64_t start,

@@ -33,7 +33,7 @@ struct cfi_rows {
 	struct cfi_row row;
 
 	const struct fde *fde;
-	struct dwarf_cursor program;
+	struct cursor program;
 	size_t remembered_count;
 	struct cfi_row initial, remembered[CFI_MAX_REMEMBERED];
 };
@@ -46,7 +46,7 @@ bool cfi_rows__next(struct cfi_rows *rows);
 /* Goes on to the row that holds the address. */
 bool cfi_rows__advance_to(struct cfi_rows *rows, uint64_t address);
 
-struct dwarf_cursor cfi_rows__expression(const struct cfi_rows *rows, struct cfi_rule rule);
+struct cursor cfi_rows__expression(const struct cfi_rows *rows, struct cfi_rule rule);
 
 /* Appends the steps for the function's part in [start, end). */
 void cfi_rows__add_steps(const struct fde *fde, const struct arch *arch, uint64_t start,

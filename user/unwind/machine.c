@@ -6,8 +6,8 @@
 
 struct evaluation {
 	const struct machine *machine;
-	struct dwarf_cursor program;
-	const uint8_t *start;
+	struct cursor program;
+	uint64_t start;
 	uint64_t stack[32];
 	size_t depth;
 };
@@ -54,11 +54,13 @@ static bool pick(struct evaluation *e, uint64_t below_top)
 
 static bool jump_if(struct evaluation *e, bool taken)
 {
-	int64_t distance = dwarf_cursor__signed(&e->program, 2);
+	int64_t distance = cursor__signed(&e->program, 2);
+	uint64_t target = e->program.at + distance;
 
-	if (distance < e->start - e->program.at || distance > e->program.end - e->program.at)
+	if (target < e->start || target > e->program.end)
 		return false;
-	e->program.at += taken ? distance : 0;
+	if (taken)
+		e->program.at = target;
 	return true;
 }
 
@@ -107,8 +109,7 @@ static bool push_register(struct evaluation *e, uint64_t reg)
 {
 	uint64_t value;
 
-	return machine__get(e->machine, reg, &value) &&
-	       push(e, value + dwarf_cursor__sleb(&e->program));
+	return machine__get(e->machine, reg, &value) && push(e, value + cursor__sleb(&e->program));
 }
 
 static bool run_operation(struct evaluation *e, uint8_t opcode)
@@ -120,19 +121,19 @@ static bool run_operation(struct evaluation *e, uint8_t opcode)
 		return push(e, opcode - DW_OP_lit0);
 	case DW_OP_const1u ... DW_OP_const8s: /* unsigned and signed in turn */
 		value = 1U << (opcode - DW_OP_const1u) / 2;
-		return push(e, opcode & 1 ? (uint64_t)dwarf_cursor__signed(&e->program, value)
-					  : dwarf_cursor__unsigned(&e->program, value));
+		return push(e, opcode & 1 ? (uint64_t)cursor__signed(&e->program, value)
+					  : cursor__number(&e->program, value));
 	case DW_OP_constu:
 	case DW_OP_consts:
-		return push(e, dwarf_cursor__leb(&e->program, opcode == DW_OP_consts));
+		return push(e, cursor__leb(&e->program, opcode == DW_OP_consts));
 	case DW_OP_breg0 ... DW_OP_breg31:
 		return push_register(e, opcode - DW_OP_breg0);
 	case DW_OP_bregx:
-		return push_register(e, dwarf_cursor__uleb(&e->program));
+		return push_register(e, cursor__uleb(&e->program));
 	case DW_OP_deref:
 		return pop(e, &value) && machine__read(e->machine, value, &value) && push(e, value);
 	case DW_OP_plus_uconst:
-		return pop(e, &value) && push(e, value + dwarf_cursor__uleb(&e->program));
+		return pop(e, &value) && push(e, value + cursor__uleb(&e->program));
 	case DW_OP_neg:
 		return pop(e, &value) && push(e, -value);
 	case DW_OP_not:
@@ -142,7 +143,7 @@ static bool run_operation(struct evaluation *e, uint8_t opcode)
 	case DW_OP_over:
 		return pick(e, 1);
 	case DW_OP_pick:
-		return pick(e, dwarf_cursor__unsigned(&e->program, 1));
+		return pick(e, cursor__number(&e->program, 1));
 	case DW_OP_drop:
 		return pop(e, &value);
 	case DW_OP_skip:
@@ -156,7 +157,7 @@ static bool run_operation(struct evaluation *e, uint8_t opcode)
 	}
 }
 
-bool machine__evaluate(const struct machine *machine, struct dwarf_cursor expression,
+bool machine__evaluate(const struct machine *machine, struct cursor expression,
 		       const uint64_t *initial, uint64_t *result)
 {
 	struct evaluation e = { .machine = machine, .program = expression, .start = expression.at };
@@ -164,8 +165,7 @@ bool machine__evaluate(const struct machine *machine, struct dwarf_cursor expres
 	if (initial)
 		push(&e, *initial);
 	for (int count = 0; e.program.at < e.program.end; count++)
-		if (count == MAX_OPERATIONS ||
-		    !run_operation(&e, dwarf_cursor__unsigned(&e.program, 1)))
+		if (count == MAX_OPERATIONS || !run_operation(&e, cursor__number(&e.program, 1)))
 			return false;
 	return !e.program.failed && pop(&e, result);
 }

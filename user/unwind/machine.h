@@ -2,7 +2,7 @@
 #ifndef OFFCPU_FLAME_MACHINE_H
 #define OFFCPU_FLAME_MACHINE_H
 
-#include "unwind/dwarf_cursor.h"
+#include "symbols/cursor.h"
 #include "unwind/unwinder.h"
 
 struct machine {
@@ -29,7 +29,7 @@ static inline void machine__set(struct machine *machine, unsigned reg, bool know
 bool machine__read(const struct machine *machine, uint64_t address, uint64_t *value);
 
 /* Evaluates a DWARF expression; *initial, if given, is on the stack at the start. */
-bool machine__evaluate(const struct machine *machine, struct dwarf_cursor expression,
+bool machine__evaluate(const struct machine *machine, struct cursor expression,
 		       const uint64_t *initial, uint64_t *result);
 
 #endif

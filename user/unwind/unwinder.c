@@ -123,15 +123,17 @@ static enum outcome leave_by_step(struct machine *machine, const struct step *st
 	}
 }
 
+/* `cfa` is NULL while the CFA itself is worked out. */
 static bool apply_rule(const struct machine *machine, const struct cfi_rows *rows,
 		       struct cfi_rule rule, const uint64_t *cfa, uint64_t *value)
 {
 	switch (rule.how) {
 	case CFI_AT_OFFSET:
-		return machine__read(machine, *cfa + rule.offset, value);
+		return cfa && machine__read(machine, *cfa + rule.offset, value);
 	case CFI_IS_OFFSET:
-		*value = *cfa + rule.offset;
-		return true;
+		if (cfa)
+			*value = *cfa + rule.offset;
+		return cfa;
 	case CFI_IN_REGISTER:
 		if (!machine__get(machine, rule.reg, value))
 			return false;
