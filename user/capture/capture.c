@@ -287,9 +287,9 @@ int capture__collect(struct capture *capture, bool last, struct profile **out, s
 	status = gatherer__close_window(capture->gatherer, &window, err);
 	if (status)
 		return status;
+	count_losses(capture); /* first, as hooks that go one by one miss each other */
 	if (last)
 		tracer__detach(&capture->tracer);
-	count_losses(capture);
 
 	profile = profile__new(capture->opts.mode);
 	profile->target = profile__add_string(profile, capture->target);

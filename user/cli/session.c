@@ -53,7 +53,7 @@ struct option_group session__stack_options(struct session *session)
 		{ 0 },
 	};
 
-	return (struct option_group){ "Stacks", specs, session };
+	return (struct option_group){ "Sampling", specs, session };
 }
 
 static int option__directory(void *field, const char *value, struct error *err)
