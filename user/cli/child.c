@@ -3,6 +3,7 @@
 #include "base/memory.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/socket.h>
@@ -10,6 +11,16 @@
 
 #define REAP_TRIES 500
 #define REAP_PAUSE_US 10000
+
+static void leave_terminal(void)
+{
+	int null_fd = open("/dev/null", O_RDWR | O_CLOEXEC);
+
+	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++) {
+		if (isatty(fd))
+			dup2(null_fd, fd);
+	}
+}
 
 static _Noreturn void hold_then_exec(int channel_fd, char **argv, bool stdout_to_stderr)
 {
@@ -38,6 +49,8 @@ int child__fork(struct child *child, char **argv, bool stdout_to_stderr, struct 
 	pid = fork();
 	if (pid == 0) {
 		close(ends[0]);
+		if (child->off_terminal)
+			leave_terminal();
 		hold_then_exec(ends[1], argv, stdout_to_stderr);
 	}
 	close(ends[1]);

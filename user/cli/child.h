@@ -15,6 +15,7 @@ enum child_status {
 };
 
 struct child {
+	bool off_terminal; /* set before child__fork: /dev/null stands in for the terminal */
 	char **argv;
 	pid_t pid; /* 0 once it has been waited for */
 	int channel_fd;

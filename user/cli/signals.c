@@ -11,12 +11,15 @@
 
 static volatile sig_atomic_t count;
 static int wake_fd = -1;
+static void (*volatile last_wish)(void);
 
 static void on_signal(int number)
 {
 	int saved_errno = errno;
 
 	if (number != SIGCHLD && ++count >= FATAL_COUNT) {
+		if (last_wish)
+			last_wish();
 		signal(number, SIG_DFL);
 		raise(number);
 	}
@@ -40,6 +43,11 @@ int signals__catch(void)
 			sigaction(numbers[i], &action, NULL);
 	}
 	return wake_fd;
+}
+
+void signals__before_dying(void (*tidy)(void))
+{
+	last_wish = tidy;
 }
 
 unsigned int signals__count(void)

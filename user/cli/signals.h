@@ -8,6 +8,9 @@
  */
 int signals__catch(void);
 
+/* The handler of that third signal calls `tidy`, which must be safe there. */
+void signals__before_dying(void (*tidy)(void));
+
 unsigned int signals__count(void);
 void signals__drain(void); /* makes the descriptor unreadable again */
 

@@ -148,6 +148,18 @@ static void print_sample(FILE *out, const struct profile *profile, enum ranking_
 		print_thread_at(out, profile, key->waker, key->waker_stack, kind);
 }
 
+void ranking__describe(const struct profile *profile, enum ranking_kind kind,
+		       const struct sample *sample, char *text, size_t size)
+{
+	FILE *out = fmemopen(text, size, "w");
+
+	text[0] = '\0';
+	if (!out)
+		return;
+	print_sample(out, profile, kind, &sample->key);
+	fclose(out);
+}
+
 static int by_time(const void *left, const void *right)
 {
 	const struct ranked *a = left, *b = right;

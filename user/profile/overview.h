@@ -40,4 +40,8 @@ struct ranking {
 struct ranking ranking__of(const struct profile *profile, enum ranking_kind kind);
 void ranking__clear(struct ranking *ranking);
 
+/* Writes the text that a sample is ranked under. */
+void ranking__describe(const struct profile *profile, enum ranking_kind kind,
+		       const struct sample *sample, char *text, size_t size);
+
 #endif
