@@ -6,6 +6,8 @@
 #include <string.h>
 #include <time.h>
 
+static int64_t monotonic_offset_ns;
+
 static uint64_t read_clock(clockid_t clock)
 {
 	struct timespec now;
@@ -16,7 +18,12 @@ static uint64_t read_clock(clockid_t clock)
 
 uint64_t units__monotonic_ns(void)
 {
-	return read_clock(CLOCK_MONOTONIC);
+	return read_clock(CLOCK_MONOTONIC) - (uint64_t)monotonic_offset_ns;
+}
+
+void units__set_monotonic_offset(int64_t offset_ns)
+{
+	monotonic_offset_ns = offset_ns;
 }
 
 uint64_t units__realtime_ns(void)

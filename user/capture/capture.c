@@ -5,6 +5,7 @@
 #include "capture/diagnosis.h"
 #include "capture/gatherer.h"
 #include "capture/losses.h"
+#include "capture/namespaces.h"
 #include "capture/reconcile.h"
 
 #include <malloc.h>
@@ -85,6 +86,7 @@ int capture__new(const struct capture_opts *opts, struct capture **out, struct e
 	__cleanup(capture__free_at) struct capture *capture = memory__new(struct capture);
 	int status = diagnosis__check(err);
 
+	units__set_monotonic_offset(namespaces__monotonic_offset_ns());
 	capture->opts = *opts;
 	capture->losses.revived_cpu = -1;
 	capture->epoll_fd = epoll_create1(EPOLL_CLOEXEC);

@@ -1,60 +1,132 @@
 #include "capture/diagnosis.h"
 
-#include "proc/procfs.h"
+#include "capture/kernel_checks.h"
+#include "capture/namespaces.h"
+#include "capture/privileges.h"
+#include "capture/trials.h"
 
 #include <errno.h>
-#include <linux/capability.h>
-#include <stdlib.h>
 #include <string.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
-static bool has_capability(unsigned int capability)
+#define EVERYTHING "every recording"
+
+enum occasion {
+	BEFORE_RECORDING, /* a few system calls */
+	AFTER_FAILURE,
+	ON_REQUEST,
+	IF_UNBLOCKED, /* on request, unless a check of the first two kinds has failed */
+};
+
+/* Causes come before their effects, since the first obstacle is the one reported. */
+static const struct check {
+	const char *name;
+	void (*run)(struct finding *finding);
+	enum occasion occasion;
+	const char *needed_for;
+} checks[] = {
+	{ "user-namespace", namespaces__check_user, BEFORE_RECORDING, EVERYTHING },
+	{ "privileges", privileges__check_tracing, BEFORE_RECORDING, EVERYTHING },
+	{ "proc", namespaces__check_proc, BEFORE_RECORDING, "finding processes and their files" },
+	{ "sys", namespaces__check_sys, BEFORE_RECORDING, EVERYTHING },
+	{ "time-namespace", namespaces__check_time, BEFORE_RECORDING, EVERYTHING },
+	{ "pid-namespace", namespaces__check_pid, ON_REQUEST,
+	  "processes outside this namespace, kernel threads among them" },
+	{ "btf", kernel_checks__btf, BEFORE_RECORDING, EVERYTHING },
+	{ "lockdown", kernel_checks__lockdown, AFTER_FAILURE, EVERYTHING },
+	{ "bpf", kernel_checks__bpf, AFTER_FAILURE, EVERYTHING },
+	{ "perf-events", kernel_checks__perf_events, AFTER_FAILURE,
+	  "all stacks: flame graphs, why and top" },
+	{ "scheduler-hooks", trials__scheduler_hooks, IF_UNBLOCKED, EVERYTHING },
+	{ "wait-stacks", trials__wait_stacks, IF_UNBLOCKED,
+	  "off-CPU and --wall graphs, why and top" },
+	{ "cpu-samples", trials__cpu_samples, IF_UNBLOCKED,
+	  "--on-cpu and --wall graphs, why and top" },
+	{ "block-hooks", kernel_checks__block_hooks, IF_UNBLOCKED,
+	  "hist bio, and the disks in why" },
+	{ "syscall-hooks", kernel_checks__syscall_hooks, IF_UNBLOCKED,
+	  "hist syscall, and the system calls in why" },
+	{ "other-users", privileges__check_other_users, ON_REQUEST,
+	  "the user stacks of other users' processes" },
+	{ "private-files", privileges__check_private_files, ON_REQUEST,
+	  "stacks through programs that this user may not read, and others' perf maps" },
+	{ "deleted-files", privileges__check_deleted_files, ON_REQUEST,
+	  "stacks through programs that were deleted or upgraded while they ran" },
+	{ "kernel-names", kernel_checks__kernel_names, ON_REQUEST,
+	  "kernel frames, and the reasons that only they tell apart: pipe, network, disk" },
+	{ "stack-depth", kernel_checks__stack_depth, ON_REQUEST,
+	  "the outer frames of deep kernel stacks" },
+	{ "sample-rate", kernel_checks__sample_rate, ON_REQUEST,
+	  "CPU samples at the usual 999 Hz" },
+	{ "hardware-counters", kernel_checks__hardware_counters, ON_REQUEST,
+	  "IPC and cache misses in why, which tell memory stalls from computing" },
+};
+
+struct diagnosis diagnosis__of_machine(void)
 {
-	struct __user_cap_header_struct header = { _LINUX_CAPABILITY_VERSION_3, 0 };
-	struct __user_cap_data_struct data[2] = { { 0 } };
+	struct diagnosis diagnosis = { 0 };
+	const char *obstacle = NULL;
 
-	syscall(SYS_capget, &header, data);
-	return data[CAP_TO_INDEX(capability)].effective & CAP_TO_MASK(capability);
+	for (const struct check *check = checks; check < checks + ARRAY_SIZE(checks); check++) {
+		struct finding finding = { .name = check->name, .needed_for = check->needed_for };
+
+		if (check->occasion == IF_UNBLOCKED && obstacle)
+			finding__set(&finding, FINDING_UNKNOWN, NULL, "not tried until %s is cured",
+				     obstacle);
+		else
+			check->run(&finding);
+		if (!obstacle && check->occasion <= AFTER_FAILURE &&
+		    finding.status == FINDING_BLOCKED)
+			obstacle = check->name;
+		vec__push(&diagnosis.findings, finding);
+	}
+	return diagnosis;
+}
+
+void diagnosis__clear(struct diagnosis *diagnosis)
+{
+	vec__free(&diagnosis->findings);
+}
+
+static int find_obstacle(enum occasion occasion, struct error *err)
+{
+	for (const struct check *check = checks; check < checks + ARRAY_SIZE(checks); check++) {
+		struct finding finding = { 0 };
+
+		if (check->occasion == occasion)
+			check->run(&finding);
+		if (finding.status == FINDING_BLOCKED)
+			return error__set(err, EPERM, "%s; %s", finding.found, finding.cure);
+	}
+	return 0;
 }
 
 int diagnosis__check(struct error *err)
 {
-	char text[256] = "";
-
-	if (!has_capability(CAP_SYS_ADMIN) &&
-	    !(has_capability(CAP_BPF) && has_capability(CAP_PERFMON)))
-		return error__set(err, EPERM,
-				  "recording needs root; run it with sudo, or in a container "
-				  "started with --privileged");
-	if (readlink("/proc/self", text, sizeof(text) - 1) <= 0 ||
-	    strtol(text, NULL, 10) != getpid())
-		return error__set(err, ENOENT,
-				  "/proc does not show this PID namespace; mount it with "
-				  "'mount -t proc proc /proc'");
-	if (procfs__read(text, sizeof(text), "/sys/kernel/security/lockdown") &&
-	    strstr(text, "[confidentiality]"))
-		return error__set(err, EPERM,
-				  "the kernel is in lockdown=confidentiality, which forbids "
-				  "tracing; boot with lockdown=integrity");
-	if (!procfs__read(text, sizeof(text), "/sys/kernel/btf/vmlinux") || !text[0])
-		return error__set(err, ENOENT,
-				  "the kernel's BTF is not at /sys/kernel/btf/vmlinux; mount /sys, "
-				  "or boot a kernel built with CONFIG_DEBUG_INFO_BTF=y");
-	return 0;
+	return find_obstacle(BEFORE_RECORDING, err);
 }
 
 int diagnosis__explain(const char *step, int status, struct error *err)
 {
+	const char *cause = strerror(-status);
 	const char *cure = "this kernel may lack a feature (6.1 and later are supported); "
 			   "--verbose shows the details";
 
-	if (status == -EPERM || (status == -EACCES && !strstr(step, "BPF")))
-		cure = "a user namespace, seccomp filter, security module or lockdown may forbid "
-		       "it; run on the host as root, or in a container started with --privileged";
-	else if (status == -EMFILE || status == -ENFILE)
+	if (status == -EMFILE || status == -ENFILE) {
 		cure = "raise the open-file limit with 'ulimit -n 4096'";
-	else if (status == -ENOMEM || status == -E2BIG)
+	} else if (status == -ENOMEM || status == -E2BIG) {
 		cure = "raise the memory limit, or lower --max-threads and --max-stacks";
-	return error__set(err, -status, "cannot %s: %s; %s", step, strerror(-status), cure);
+	} else if (find_obstacle(AFTER_FAILURE, err)) {
+		return status;
+	} else if (status == -EPERM && strstr(step, "perf") && !privileges__has(CAP_IPC_LOCK)) {
+		/* Opening one has just worked, so it was the mapping of its ring that failed. */
+		cause = "its buffer is over this user's limit on locked memory";
+		cure = "raise 'ulimit -l' or kernel.perf_event_mlock_kb, or grant CAP_IPC_LOCK";
+	} else if (status == -EACCES && strstr(step, "BPF")) {
+		cause = "the kernel's verifier rejects them";
+	} else if (status == -EPERM || status == -EACCES) {
+		cause = "a security module or seccomp filter forbids it";
+		cure = "look for the denial in the audit log or dmesg, or start the container with "
+		       "--privileged";
+	}
+	return error__set(err, -status, "cannot %s: %s; %s", step, cause, cure);
 }

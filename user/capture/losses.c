@@ -1,6 +1,8 @@
 #include "capture/losses.h"
 
 #include "base/units.h"
+#include "capture/privileges.h"
+#include "profile/overview.h"
 
 static void add_untracked(const struct losses *losses, struct profile *profile)
 {
@@ -62,6 +64,9 @@ void losses__report(const struct losses *losses, struct profile *profile)
 			profile,
 			"some records of new processes were lost, so stacks of short-lived "
 			"ones may be [truncated]; run offcpu-flame with 'nice -n -20'");
+	if (!privileges__has(CAP_SYS_PTRACE) && overview__of(profile).truncated_ns)
+		profile__add_note(profile, "the stacks of other users' processes are [truncated] "
+					   "without CAP_SYS_PTRACE; grant it, or use sudo");
 	if (losses->revived_cpu >= 0)
 		profile__add_note(
 			profile,

@@ -3,8 +3,10 @@
 #define OFFCPU_FLAME_COMMANDS_H
 
 int diff__main(int argc, char **argv);
+int doctor__main(int argc, char **argv);
 int hist__main(int argc, char **argv);
 int record__main(int argc, char **argv);
 int render__main(int argc, char **argv);
+int top__main(int argc, char **argv);
 
 #endif
