@@ -7,9 +7,9 @@ import sys
 import tempfile
 from pathlib import Path
 
+from benchmarks.common import BINARY, ROOT, at_most
+
 HERE = Path(__file__).resolve().parent
-ROOT = HERE.parent.parent
-BINARY = ROOT / "build" / "offcpu-flame"
 MAKE_FOLDED = ROOT.parent / "shared" / "make-folded"
 STACKS = 200_000
 ROUNDS = 5
@@ -37,12 +37,6 @@ def render_median(source: Path, suffix: str) -> tuple[float, float]:
     return statistics.median(seconds), max(megabytes)
 
 
-def report(what: str, value: float, unit: str, limit: float) -> bool:
-    held = value <= limit
-    print(f"{what:<44}{value:9.2f} {unit:<3} target {limit:g}{'' if held else '  MISSED'}")
-    return held
-
-
 def check_page(source: Path, name: str) -> list[bool]:
     render(source, ".html")
     done = subprocess.run(["node", str(HERE / "viewer_page.js"), str(source.with_suffix(".html"))],
@@ -50,13 +44,13 @@ def check_page(source: Path, name: str) -> list[bool]:
     page = json.loads(done.stdout)
     with source.open() as lines:
         frames = sum(line.count(";") + 1 for line in lines)
+    zooms_ms = page["zoomMs"]
     return [
-        report(f"page, {name}: frames left out", abs(frames - page["frames"]), "", 0),
-        report(f"page, {name}: open", page["openMs"] / 1000, "s", 2),
-        report(f"page, {name}: click to paint, median", statistics.median(page["zoomMs"]), "ms",
-               50),
-        report(f"page, {name}: click to paint, 90th perc.",
-               statistics.quantiles(page["zoomMs"], n=10)[-1], "ms", 50),
+        at_most(f"page, {name}: frames left out", abs(frames - page["frames"]), 0),
+        at_most(f"page, {name}: open", page["openMs"] / 1000, 2, " s"),
+        at_most(f"page, {name}: click to paint, median", statistics.median(zooms_ms), 50, " ms"),
+        at_most(f"page, {name}: click to paint, 90th percentile",
+                statistics.quantiles(zooms_ms, n=10)[-1], 50, " ms"),
     ]
 
 
@@ -65,8 +59,8 @@ def check_growth(folder: Path, source: Path) -> list[bool]:
     held = []
     for suffix in (".svg", ".html"):
         small, large = render_median(source, suffix), render_median(larger, suffix)
-        held.append(report(f"{suffix}, ten times the stacks: CPU", large[0] / small[0], "x", 12))
-        held.append(report(f"{suffix}, ten times the stacks: memory", large[1] / small[1], "x", 12))
+        for what, little, much in zip(("CPU", "memory"), small, large):
+            held.append(at_most(f"{suffix}, ten times the input: {what}", much / little, 12, "x"))
     return held
 
 
@@ -80,8 +74,8 @@ def run(args: argparse.Namespace) -> bool:
                    for weights in ("zipf", "flat")}
         for weights, source in sources.items():
             seconds, megabytes = render_median(source, ".svg")
-            held.append(report(f"SVG, {weights} weights: CPU", seconds, "s", 1))
-            held.append(report(f"SVG, {weights} weights: memory", megabytes, "MB", 200))
+            held.append(at_most(f"SVG, {weights} weights: CPU", seconds, 1, " s"))
+            held.append(at_most(f"SVG, {weights} weights: memory", megabytes, 200, " MB"))
             held += check_page(source, f"{weights} weights")
         held += check_growth(Path(name), sources["zipf"])
     return all(held)

@@ -79,7 +79,8 @@ test('a reason is self time of the function under it, and the kernel is not', as
   const page = await open(draw('html', 'app;f;-;schedule;[lock] 70\napp;f;[preempted] 30\n'));
   await hoverAt(page, 0.5, 2);
   assert.equal((await lines(page, '#tooltip .figure'))[1].split(' ').at(-1), '30.0%');
-  assert.match((await lines(page, '#functions .line')).join('|'), /^schedule .*\|f 30 .*30.0% /);
+  await page.click('#tabs >> text=Functions');
+  assert.equal((await lines(page, '#functions .line'))[1], 'f 30.0 µs 30.0% 100 µs 100.0%');
 });
 
 test('the keyboard moves, zooms and searches', async () => {

@@ -154,6 +154,13 @@ def test_difference_goes_by_names_where_only_one_side_marks_the_kernel(tmp_path)
     assert "was 10 samples" in boxes[2].tooltip
 
 
+def test_difference_says_what_it_compares(tmp_path):
+    before = tmp_path / "old.folded"
+    before.write_text(STACKS)
+    svg = run("diff", "--normalize", before, before, "--format", "svg").stdout
+    assert ">old.folded to old.folded, normalized<" in svg
+
+
 def test_bytes_that_xml_or_json_forbid():
     stacks = b"ok;a\xff\x1b[31m\x01\xef\xbf\xbf\xed\xa0\x80]]></script>&\"' 1\n"
     options = {"input": stacks, "text": False}

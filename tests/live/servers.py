@@ -64,7 +64,8 @@ def postgresql(*settings, scale=1):
                 wait_until(lambda: succeeds(programs / "pg_isready", *client), "PostgreSQL is up")
                 assert succeeds(programs / "pgbench", *client, "postgres", "-i", "-s", str(scale))
                 yield SimpleNamespace(pid=server.pid, port=port,
-                                      benchmark=[str(programs / "pgbench"), *client, "postgres", "-n"],
+                                      benchmark=[str(programs / "pgbench"), *client, "postgres",
+                                                 "-n"],
                                       psql=[str(programs / "psql"), *client, "-X"])
             finally:
                 server.send_signal(signal.SIGQUIT)

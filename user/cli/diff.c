@@ -1,3 +1,4 @@
+#include "base/text.h"
 #include "base/whole_file.h"
 #include "cli/commands.h"
 #include "cli/input.h"
@@ -103,6 +104,16 @@ static int read_side(const char *path, const struct diff_settings *settings,
 	return 0;
 }
 
+/* The graph's subtitle: a picture that is passed on must say what it compares, and how. */
+static void name_sides(struct profile *diff, char **paths, bool normalized)
+{
+	__autofree char *text =
+		memory__format("%s to %s%s", text__base_name(paths[0]), text__base_name(paths[1]),
+			       normalized ? ", normalized" : "");
+
+	diff->target = profile__add_string(diff, text);
+}
+
 static int compare(char **paths, const struct diff_settings *settings,
 		   const struct import_opts *opts, struct output *output)
 {
@@ -115,8 +126,10 @@ static int compare(char **paths, const struct diff_settings *settings,
 		return message__failure(&err);
 	output__filter(output, before);
 	output__filter(output, after);
-	if (diff__new(before, after, settings->normalize, &diff, &err) ||
-	    output__write_filtered(output, diff, &err) ||
+	if (diff__new(before, after, settings->normalize, &diff, &err))
+		return message__failure(&err);
+	name_sides(diff, paths, settings->normalize);
+	if (output__write_filtered(output, diff, &err) ||
 	    print_tables(output, before, after, diff, &err))
 		return message__failure(&err);
 	if (settings->fail_above_percent < 0)

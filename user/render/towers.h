@@ -17,7 +17,7 @@ struct towers {
 	VEC(struct tower) all;
 	VEC(uint32_t) cells;   /* box numbers, root first */
 	VEC(struct box) boxes; /* sorted by label; a differential graph's last is [vanished] */
-	struct paths *paths; /* owns the labels */
+	struct paths *paths;   /* owns the labels */
 };
 
 extern const struct box towers_root_box; /* "all", on which every tower stands */
