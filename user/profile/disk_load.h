@@ -1,0 +1,35 @@
+/* The disks of a recording and who loaded them, read from the profile's metrics. */
+#ifndef OFFCPU_FLAME_DISK_LOAD_H
+#define OFFCPU_FLAME_DISK_LOAD_H
+
+#include "profile/profile.h"
+
+struct io_figures {
+	uint64_t requests, target_requests, bytes;
+	uint64_t total_ns, p50_ns, p99_ns, max_ns;
+};
+
+struct submitter {
+	const char *name; /* untrusted */
+	uint32_t tgid;	  /* 0 for "[writeback]" and the like */
+	struct io_figures io;
+};
+
+struct disk_load {
+	const char *name; /* untrusted */
+	struct io_figures io;
+	VEC(struct submitter) submitters; /* by their requests' summed latency, largest first */
+};
+
+/* The disks on which the target's own requests took longest come first, then the busiest. */
+struct disk_loads {
+	VEC(struct disk_load) all;
+};
+
+struct disk_loads disk_loads__of(const struct profile *profile); /* borrows its strings */
+void disk_loads__clear(struct disk_loads *disks);
+
+/* The kernel, which writes back and keeps journals for everyone, the target included. */
+bool submitter__is_kernel(const struct submitter *submitter);
+
+#endif
