@@ -8,5 +8,6 @@ int hist__main(int argc, char **argv);
 int record__main(int argc, char **argv);
 int render__main(int argc, char **argv);
 int top__main(int argc, char **argv);
+int why__main(int argc, char **argv);
 
 #endif

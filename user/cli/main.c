@@ -17,13 +17,10 @@ static const struct command {
 	const char *name;
 	int (*run)(int argc, char **argv);
 } commands[] = {
-	{ "render", render__main },
-	{ "diff", diff__main },
-	{ "hist", hist__main },
-	{ "top", top__main },
-	{ "doctor", doctor__main },
-	{ "--version", version_main },
-	{ NULL, NULL },
+	{ "render", render__main },    { "diff", diff__main },
+	{ "hist", hist__main },	       { "top", top__main },
+	{ "doctor", doctor__main },    { "why", why__main },
+	{ "--version", version_main }, { NULL, NULL },
 };
 
 int main(int argc, char **argv)
