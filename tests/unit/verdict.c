@@ -118,9 +118,9 @@ static void expect(const char *name, const char *words)
 	struct verdict verdict = verdict__of(evidence);
 	__autofree char *text = verdict__explain(verdict, evidence);
 
-	if (strcmp(verdict__name(verdict), name) != 0 || !strstr(text, words))
-		fail_msg("wanted %s with '%s', got %s: %s", name, words, verdict__name(verdict),
-			 text);
+	if (strcmp(verdict__name(verdict.kind), name) != 0 || !strstr(text, words))
+		fail_msg("wanted %s with '%s', got %s: %s", name, words,
+			 verdict__name(verdict.kind), text);
 }
 
 static void computing_admits_that_it_has_no_counters(void **state)
@@ -282,6 +282,7 @@ static void starving_says_who_has_the_cpus(void **state)
 	begin_again();
 	add_threads(1, 20, REASON_PREEMPTED, "main;crunch");
 	expect("cpu-starved", "other programs");
+	expect("cpu-starved", "would be 'computing'");
 	begin_again();
 	add_threads(1, 700, REASON_PREEMPTED, "main;crunch");
 	expect("computing", "30% waiting for a CPU");

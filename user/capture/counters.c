@@ -42,6 +42,7 @@ struct counter_set {
 	const struct targets *targets;
 	VEC(struct counter) counters;
 	size_t room;
+	bool begun;
 	int failure; /* an errno value */
 };
 
@@ -235,23 +236,24 @@ static int open_counters(void *self, struct tracer_bpf *skeleton, struct error *
 	return 0;
 }
 
-struct capture_extension counter_set__extension(struct counter_set *set)
+/* The first cut begins the recording. COMMAND's counters start by themselves, at its exec. */
+static void pass_cut(void *self)
 {
-	return (struct capture_extension){ open_counters, set };
-}
+	struct counter_set *set = self;
+	bool begins = !set->begun;
 
-void counter_set__start(struct counter_set *set)
-{
-	if (set->targets->command_tgid)
+	set->begun = true;
+	if (begins && set->targets->command_tgid)
 		return;
 	vec__each(counter, &set->counters)
-		ioctl(counter->fd, PERF_EVENT_IOC_ENABLE, 0);
+		ioctl(counter->fd, begins ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
 }
 
-void counter_set__stop(struct counter_set *set)
+struct capture_extension counter_set__extension(struct counter_set *set)
 {
-	vec__each(counter, &set->counters)
-		ioctl(counter->fd, PERF_EVENT_IOC_DISABLE, 0);
+	return (struct capture_extension){ .configure = open_counters,
+					   .self = set,
+					   .window_ended = pass_cut };
 }
 
 void counter_set__add_metrics(const struct counter_set *set, struct profile *profile)

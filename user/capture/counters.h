@@ -11,13 +11,10 @@ void counter_set__free(struct counter_set *set);		     /* accepts NULL */
 DEFINE_CLEANUP(counter_set)
 
 /*
- * For capture_opts.extensions. It opens the counters once COMMAND has been forked, and never fails:
+ * For capture_opts.extensions. It counts during the capture's first window, and never fails:
  * an event that the machine lacks is left out, and other trouble becomes a note.
  */
 struct capture_extension counter_set__extension(struct counter_set *set);
-
-void counter_set__start(struct counter_set *set); /* COMMAND's start by themselves, at its exec */
-void counter_set__stop(struct counter_set *set);
 
 /* See event_counts.h. */
 void counter_set__add_metrics(const struct counter_set *set, struct profile *profile);

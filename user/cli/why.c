@@ -170,9 +170,7 @@ static int record(struct session *session, const struct collectors *collectors,
 
 	if (status)
 		return status;
-	counter_set__start(collectors->counters);
 	session__wait(session, 0, NULL);
-	counter_set__stop(collectors->counters);
 	status = session__collect(session, out, err);
 	if (status)
 		return status;

@@ -88,7 +88,6 @@ static void write_site(struct json *json, const struct profile *profile,
 static void write_hot(struct json *json, const struct evidence *evidence)
 {
 	const struct hot_function *own = evidence__hottest_in_program(evidence);
-	uint64_t running_ns = evidence->cause_ns[CAUSE_RUNNING];
 
 	json__begin_array(json, "hot");
 	vec__each(function, &evidence->hot) {
@@ -96,8 +95,9 @@ static void write_hot(struct json *json, const struct evidence *evidence)
 			continue;
 		json__begin_object(json, NULL);
 		json__string(json, "name", function->name);
-		json__double(json, "share", share_of(function->self_ns, running_ns));
-		json__double(json, "total_share", share_of(function->total_ns, running_ns));
+		json__double(json, "share", evidence__running_share(evidence, function->self_ns));
+		json__double(json, "total_share",
+			     evidence__running_share(evidence, function->total_ns));
 		json__bool(json, "kernel", function->in_kernel);
 		json__end_object(json);
 	}
@@ -152,12 +152,13 @@ void why__print_json(const struct findings *findings, FILE *out)
 	struct json json = { .out = out };
 
 	json__begin_object(&json, NULL);
-	json__string(&json, "verdict", verdict__name(findings->verdict));
+	json__string(&json, "verdict", verdict__name(findings->verdict.kind));
+	json__string(&json, "verdict_given_cpus", verdict__name(findings->verdict.given_cpus));
 	json__string(&json, "explanation", findings->explanation);
 	json__string(&json, "next", findings->next.command);
 	json__string(&json, "target", profile__string(profile, profile->target));
 	json__uint(&json, "duration_ns", profile->duration_ns);
-	json__uint(&json, "threads", evidence->overview.thread_count);
+	json__uint(&json, "threads", evidence->thread_count);
 	write_time(&json, evidence);
 	write_calls(&json, evidence);
 	json__begin_array(&json, "sleeps");

@@ -122,7 +122,7 @@ static void print_time(struct screen *screen)
 	const uint64_t *ns = evidence->cause_ns;
 	uint64_t queued_ns = ns[CAUSE_RUN_QUEUE] + ns[CAUSE_THROTTLED];
 	uint64_t unsampled_ns = ns[CAUSE_RUNNING] - evidence->user_ns - evidence->kernel_ns;
-	size_t threads = evidence->overview.thread_count;
+	size_t threads = evidence->thread_count;
 	const char *separator;
 
 	add(screen, "Waiting or computing: %zu thread%s in %s, of %s", threads,
@@ -134,7 +134,7 @@ static void print_time(struct screen *screen)
 	    units__percent(evidence->user_ns, evidence->active_ns).text,
 	    units__percent(evidence->kernel_ns, evidence->active_ns).text);
 	if (unsampled_ns > evidence->active_ns / 200)
-		add(screen, ", between samples %s",
+		add(screen, ", no stack %s",
 		    units__percent(unsampled_ns, evidence->active_ns).text);
 	end_row(screen);
 	add_time(screen, "run queue", queued_ns);
@@ -167,6 +167,8 @@ static void print_calls(struct screen *screen)
 	for (size_t i = 0; i < evidence->calls.count && i < CALL_ROWS; i++) {
 		const struct call_time *call = &evidence->calls.items[i];
 
+		if (i && call->running_ns + call->blocked_ns < evidence->active_ns / 1000)
+			break;
 		add(screen, "  %-20.20s %13s %9s %9s %6s %9s", call->name,
 		    evidence->facts.calls_counted ? units__count(call->count).text : "-",
 		    time_or_dash(call->running_ns).text, time_or_dash(call->blocked_ns).text,
@@ -243,7 +245,7 @@ static void print_sites(struct screen *screen, struct verdict verdict)
 
 static void print_function(struct screen *screen, const struct hot_function *function)
 {
-	uint64_t running_ns = screen->evidence->cause_ns[CAUSE_RUNNING];
+	uint64_t running_ns = screen->evidence->user_ns + screen->evidence->kernel_ns;
 
 	add(screen, "  %8s %7s %s%s", units__percent(function->self_ns, running_ns).text,
 	    units__percent(function->total_ns, running_ns).text, function->name,
@@ -397,7 +399,8 @@ void why__print_screen(const struct findings *findings, FILE *out)
 	struct screen screen = { .out = out, .evidence = findings->evidence };
 	__autofree char *command = memory__string(findings->next.command);
 
-	add(&screen, "Verdict: %s. %s", verdict__name(findings->verdict), findings->explanation);
+	add(&screen, "Verdict: %s. %s", verdict__name(findings->verdict.kind),
+	    findings->explanation);
 	end_paragraph(&screen);
 	end_row(&screen);
 	print_time(&screen);

@@ -209,6 +209,22 @@ static void add_samples(struct evidence *evidence, const enum cause *causes)
 	table__clear(&tally.functions);
 }
 
+static size_t count_threads(const struct profile *profile)
+{
+	struct interner tids = { 0 };
+	size_t count;
+
+	vec__each(thread, &profile->threads) {
+		const struct thread_account *account = &thread->account;
+
+		if (account->running_ns || account->runnable_ns || account->blocked_ns)
+			interner__put(&tids, &thread->tid, sizeof(thread->tid));
+	}
+	count = tids.all.count;
+	interner__clear(&tids);
+	return count;
+}
+
 struct evidence *evidence__new(const struct profile *profile)
 {
 	struct evidence *evidence = memory__new(struct evidence);
@@ -218,6 +234,7 @@ struct evidence *evidence__new(const struct profile *profile)
 	evidence->facts = run_facts__of(profile);
 	evidence->overview = overview__of(profile);
 	evidence->span_ns = causes__span_ns(profile);
+	evidence->thread_count = count_threads(profile);
 	add_samples(evidence, causes);
 	evidence->thread_activity = thread_activity(evidence, causes);
 	evidence->sites = sleep_sites__of(profile, causes);
@@ -246,6 +263,11 @@ const struct hot_function *evidence__hottest_in_program(const struct evidence *e
 			hottest = function;
 	}
 	return hottest;
+}
+
+double evidence__running_share(const struct evidence *evidence, uint64_t ns)
+{
+	return share_of(ns, evidence->user_ns + evidence->kernel_ns);
 }
 
 /* A counter that follows a thread is enabled while that thread runs. */

@@ -29,6 +29,7 @@ struct evidence {
 	struct run_facts facts;
 	struct overview overview;
 	uint64_t span_ns;
+	size_t thread_count; /* one that runs several programs counts once */
 
 	uint64_t cause_ns[CAUSE_COUNT];
 	uint64_t active_ns;		  /* all of these but CAUSE_IDLE: what shares refer to */
@@ -51,6 +52,9 @@ DEFINE_CLEANUP(evidence)
 
 /* The function with the most own_ns, or NULL. */
 const struct hot_function *evidence__hottest_in_program(const struct evidence *evidence);
+
+/* The share of the running time with a known stack, which stands for all of it. */
+double evidence__running_share(const struct evidence *evidence, uint64_t ns);
 
 /* The share of the running time that the counters saw. */
 double evidence__counted_share(const struct evidence *evidence);

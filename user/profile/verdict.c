@@ -21,14 +21,14 @@
 #define SLOW_IPC 1.5
 #define TLB_THRASHING 50
 
-const char *verdict__name(struct verdict verdict)
+const char *verdict__name(enum verdict_kind kind)
 {
 	static const char *const names[] = {
 		"computing",   "memory",    "syscalls", "disk", "lock",
 		"cpu-starved", "throttled", "waiting",	"idle", "mixed"
 	};
 
-	return names[verdict.kind];
+	return names[kind];
 }
 
 /* Without counters the figures are NAN, and no comparison holds. */
@@ -42,7 +42,7 @@ static bool stalls_on_memory(const struct event_counts *counts)
 	       (ipc < SLOW_IPC && tlb >= TLB_THRASHING);
 }
 
-enum verdict_kind verdict__of_running(const struct evidence *evidence)
+static enum verdict_kind kind_of_running(const struct evidence *evidence)
 {
 	uint64_t seen_ns = evidence->user_ns + evidence->kernel_ns;
 
@@ -88,7 +88,7 @@ static enum verdict_kind kind_of(const struct evidence *evidence, enum cause cau
 {
 	switch (cause) {
 	case CAUSE_RUNNING:
-		return verdict__of_running(evidence);
+		return kind_of_running(evidence);
 	case CAUSE_LOCK:
 		return VERDICT_LOCK;
 	case CAUSE_DISK:
@@ -107,40 +107,43 @@ static struct verdict judge_work(const struct evidence *evidence)
 	enum cause first = longest(ns, CAUSE_RUNNING, CAUSE_IDLE);
 	enum cause second = longest(ns, CAUSE_RUNNING, first);
 	double share = share_of(ns[first], work_ns);
+	enum verdict_kind kind = VERDICT_MIXED;
 
 	/* Of two threads that take turns, one holds the lock and so is not waiting for it. */
 	if (share_of(ns[CAUSE_LOCK], work_ns) >= LOCK_FROM)
-		return (struct verdict){ VERDICT_LOCK, CAUSE_LOCK };
+		return (struct verdict){ VERDICT_LOCK, CAUSE_LOCK, VERDICT_LOCK };
 	if (share >= DOMINANT_FROM || (share >= CLEAR_LEAD_FROM && ns[first] / 2 >= ns[second]))
-		return (struct verdict){ kind_of(evidence, first), first };
-	return (struct verdict){ VERDICT_MIXED, first };
+		kind = kind_of(evidence, first);
+	return (struct verdict){ kind, first, kind };
 }
 
 struct verdict verdict__of(const struct evidence *evidence)
 {
 	const uint64_t *ns = evidence->cause_ns;
 	uint64_t blocked_ns = ns[longest(ns, CAUSE_LOCK, CAUSE_IDLE)];
+	struct verdict verdict = judge_work(evidence);
 
 	if (is_idle(evidence))
-		return (struct verdict){ VERDICT_IDLE, CAUSE_IDLE };
+		return (struct verdict){ VERDICT_IDLE, CAUSE_IDLE, VERDICT_IDLE };
 	if (share_of(ns[CAUSE_THROTTLED], evidence->active_ns) >= THROTTLED_FROM &&
-	    ns[CAUSE_THROTTLED] >= ns[CAUSE_RUN_QUEUE] / 2)
-		return (struct verdict){ ns[CAUSE_THROTTLED] >= blocked_ns ? VERDICT_THROTTLED
-									   : VERDICT_MIXED,
-					 CAUSE_THROTTLED };
-	if (share_of(ns[CAUSE_RUN_QUEUE], evidence->active_ns) >= STARVED_FROM)
-		return (struct verdict){ ns[CAUSE_RUN_QUEUE] / 2 >= blocked_ns ? VERDICT_CPU_STARVED
-									       : VERDICT_MIXED,
-					 CAUSE_RUN_QUEUE };
-	return judge_work(evidence);
+	    ns[CAUSE_THROTTLED] >= ns[CAUSE_RUN_QUEUE] / 2) {
+		verdict.kind =
+			ns[CAUSE_THROTTLED] >= blocked_ns ? VERDICT_THROTTLED : VERDICT_MIXED;
+		verdict.cause = CAUSE_THROTTLED;
+	} else if (share_of(ns[CAUSE_RUN_QUEUE], evidence->active_ns) >= STARVED_FROM) {
+		verdict.kind =
+			ns[CAUSE_RUN_QUEUE] / 2 >= blocked_ns ? VERDICT_CPU_STARVED : VERDICT_MIXED;
+		verdict.cause = CAUSE_RUN_QUEUE;
+	}
+	return verdict;
 }
 
 static struct next_step step(const char *purpose, const char *options, const char *target)
 {
-	const char *duration = text__starts_with(target, "-- ") ? "" : " -d 10";
+	bool ends_itself = text__starts_with(target, "-- ") || strstr(target, " -- ");
 
 	return (struct next_step){ purpose, memory__format("sudo offcpu-flame %s%s %s", options,
-							   duration, target) };
+							   ends_itself ? "" : " -d 10", target) };
 }
 
 struct next_step verdict__next_step(struct verdict verdict, const struct evidence *evidence,
@@ -173,7 +176,8 @@ struct next_step verdict__next_step(struct verdict verdict, const struct evidenc
 	case VERDICT_WAITING:
 		return step("to see every wait and who ends it", "--wakers -o waits.html", target);
 	case VERDICT_IDLE:
-		return step("to watch it until it is slow", "top", target);
+		return (struct next_step){ "to watch it until it is slow",
+					   memory__format("sudo offcpu-flame top %s", target) };
 	default:
 		return step("to see computing and waiting side by side",
 			    "--wall --hide idle -o wall.html", target);

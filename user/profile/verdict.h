@@ -19,14 +19,12 @@ enum verdict_kind {
 
 struct verdict {
 	enum verdict_kind kind;
-	enum cause cause; /* the one that it rests on; the largest if mixed */
+	enum cause cause;	      /* the one that it rests on; the largest if mixed */
+	enum verdict_kind given_cpus; /* the same, but with the waits for a CPU left out */
 };
 
 struct verdict verdict__of(const struct evidence *evidence);
-const char *verdict__name(struct verdict verdict); /* "cpu-starved" */
-
-/* What the running time is spent on: computing, memory or syscalls. */
-enum verdict_kind verdict__of_running(const struct evidence *evidence);
+const char *verdict__name(enum verdict_kind kind); /* "cpu-starved" */
 
 /* Whether the CPUs that the target wanted and did not get went to its own threads. */
 bool verdict__starves_itself(const struct evidence *evidence);

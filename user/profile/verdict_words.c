@@ -92,9 +92,8 @@ static void write_hottest(const struct writer *writer)
 {
 	const struct evidence *evidence = writer->evidence;
 	const struct hot_function *hottest = evidence->hot.items;
-	double share = evidence->hot.count
-			       ? percent(hottest->self_ns, evidence->cause_ns[CAUSE_RUNNING])
-			       : 0;
+	double share =
+		evidence->hot.count ? 100 * evidence__running_share(evidence, hottest->self_ns) : 0;
 
 	if (share >= 10)
 		fprintf(writer->out, ", %.0f%% of that in " NAME, share, hottest->name);
@@ -111,7 +110,7 @@ static void write_computing(const struct writer *writer)
 	write_share(writer, CAUSE_RUNNING);
 	write_hottest(writer);
 	if (isnan(ipc))
-		fputs(" Without hardware counters, why cannot tell memory stalls from computing.",
+		fputs(" Without hardware counters we cannot tell memory stalls from computing.",
 		      writer->out);
 	else if (ipc >= 1)
 		fprintf(writer->out, " At %.2f instructions a cycle, memory is not the limit.",
@@ -166,7 +165,7 @@ static void write_syscalls(const struct writer *writer)
 			top->count == 1 ? "" : "s",
 			units__duration(top->running_ns / top->count).text);
 	fputc('.', writer->out);
-	if (caller && caller->own_ns > evidence->cause_ns[CAUSE_RUNNING] / 2)
+	if (caller && evidence__running_share(evidence, caller->own_ns) > 0.5)
 		fprintf(writer->out, " Most of the time is under " NAME ".", caller->name);
 	if (top->count && top->running_ns / top->count < CHEAP_CALL_NS)
 		fputs(" Each is cheap, so make fewer: buffer or batch them.", writer->out);
@@ -269,7 +268,7 @@ static void write_idle(const struct writer *writer)
 	const struct sleep_site *site = sleep_sites__longest(&evidence->sites, CAUSE_IDLE);
 
 	fprintf(writer->out, "%zu thread%s ran for %s in %s, %.1f%% of one CPU.",
-		evidence->overview.thread_count, evidence->overview.thread_count == 1 ? "" : "s",
+		evidence->thread_count, evidence->thread_count == 1 ? "" : "s",
 		units__duration(evidence->cause_ns[CAUSE_RUNNING]).text,
 		units__duration(evidence->span_ns).text,
 		percent(evidence->cause_ns[CAUSE_RUNNING], evidence->span_ns));
@@ -301,7 +300,8 @@ static bool write_list(const struct writer *writer, const char *opening, enum ca
 			return any;
 		left &= ~(1U << top);
 		fprintf(writer->out, "%s%.0f%% %s", any ? ", " : opening,
-			percent(evidence->cause_ns[top], evidence->active_ns), activities[top]);
+			percent(evidence->cause_ns[top], evidence->active_ns),
+			top == CAUSE_WAITING ? "in other waits" : activities[top]);
 	}
 }
 
@@ -347,8 +347,11 @@ char *verdict__explain(struct verdict verdict, const struct evidence *evidence)
 	else
 		writers[verdict.kind](&writer);
 	if (verdict.kind != VERDICT_IDLE && verdict.kind != VERDICT_MIXED &&
-	    write_list(&writer, " Beside that: ", verdict.cause, WORTH_A_MENTION))
+	    write_list(&writer, " Also: ", verdict.cause, WORTH_A_MENTION))
 		fputc('.', writer.out);
+	if (verdict.given_cpus != verdict.kind && verdict.given_cpus != VERDICT_MIXED)
+		fprintf(writer.out, " The wait for a CPU aside, the verdict would be '%s'.",
+			verdict__name(verdict.given_cpus));
 	fclose(writer.out);
 	return text;
 }
