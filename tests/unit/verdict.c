@@ -295,7 +295,7 @@ static void even_shares_are_mixed(void **state)
 {
 	(void)state;
 	add_threads(1, 480, REASON_SLEEP, "main;rest;c:nanosleep");
-	expect("mixed", "52% waiting, 48% running");
+	expect("mixed", "52% in other waits, 48% running");
 }
 
 static void add_io(const char *group, const char *item, uint64_t requests, bool is_target)
