@@ -1,6 +1,7 @@
 /*
  * Threads for `top` to tell apart: one computes, one naps, one waits for input, two are deadlocked
- * for good. The first argument renames the one that naps. It ends when stdin does.
+ * for good. The first argument renames the one that naps; with a second, none computes.
+ * It ends when stdin does.
  */
 #include <pthread.h>
 #include <stdio.h>
@@ -76,7 +77,8 @@ static void *naps(void *name)
 
 int main(int argc, char **argv)
 {
-	void *(*const bodies[])(void *) = { holds_fork, holds_knife, computes, naps };
+	void *(*const bodies[])(void *) = { holds_fork, holds_knife, argc > 2 ? naps : computes,
+					    naps };
 	char *names[] = { "plato", "kant", "cruncher", argc > 1 ? argv[1] : "napper" };
 	pthread_t thread;
 

@@ -13,8 +13,9 @@
 enum occasion {
 	BEFORE_RECORDING, /* a few system calls */
 	AFTER_FAILURE,
+	AFTER_PERF_FAILURE,
 	ON_REQUEST,
-	IF_UNBLOCKED, /* on request, unless a check of the first two kinds has failed */
+	IF_UNBLOCKED, /* on request, unless a check of the first three kinds has failed */
 };
 
 /* Causes come before their effects, since the first obstacle is the one reported. */
@@ -34,7 +35,7 @@ static const struct check {
 	{ "btf", kernel_checks__btf, BEFORE_RECORDING, EVERYTHING },
 	{ "lockdown", kernel_checks__lockdown, AFTER_FAILURE, EVERYTHING },
 	{ "bpf", kernel_checks__bpf, AFTER_FAILURE, EVERYTHING },
-	{ "perf-events", kernel_checks__perf_events, AFTER_FAILURE,
+	{ "perf-events", kernel_checks__perf_events, AFTER_PERF_FAILURE,
 	  "all stacks: flame graphs, why and top" },
 	{ "scheduler-hooks", trials__scheduler_hooks, IF_UNBLOCKED, EVERYTHING },
 	{ "wait-stacks", trials__wait_stacks, IF_UNBLOCKED,
@@ -74,8 +75,7 @@ struct diagnosis diagnosis__of_machine(void)
 				     obstacle);
 		else
 			check->run(&finding);
-		if (!obstacle && check->occasion <= AFTER_FAILURE &&
-		    finding.status == FINDING_BLOCKED)
+		if (!obstacle && check->occasion < ON_REQUEST && finding.status == FINDING_BLOCKED)
 			obstacle = check->name;
 		vec__push(&diagnosis.findings, finding);
 	}
@@ -107,6 +107,7 @@ int diagnosis__check(struct error *err)
 
 int diagnosis__explain(const char *step, int status, struct error *err)
 {
+	bool of_perf = strstr(step, "perf");
 	const char *cause = strerror(-status);
 	const char *cure = "this kernel may lack a feature (6.1 and later are supported); "
 			   "--verbose shows the details";
@@ -115,9 +116,10 @@ int diagnosis__explain(const char *step, int status, struct error *err)
 		cure = "raise the open-file limit with 'ulimit -n 4096'";
 	} else if (status == -ENOMEM || status == -E2BIG) {
 		cure = "raise the memory limit, or lower --max-threads and --max-stacks";
-	} else if (find_obstacle(AFTER_FAILURE, err)) {
+	} else if (find_obstacle(AFTER_FAILURE, err) ||
+		   (of_perf && find_obstacle(AFTER_PERF_FAILURE, err))) {
 		return status;
-	} else if (status == -EPERM && strstr(step, "perf") && !privileges__has(CAP_IPC_LOCK)) {
+	} else if (status == -EPERM && of_perf && !privileges__has(CAP_IPC_LOCK)) {
 		/* Opening one has just worked, so it was the mapping of its ring that failed. */
 		cause = "its buffer is over this user's limit on locked memory";
 		cure = "raise 'ulimit -l' or kernel.perf_event_mlock_kb, or grant CAP_IPC_LOCK";

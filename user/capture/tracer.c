@@ -242,14 +242,17 @@ static struct bpf_link *attach_resume_kprobe(const struct bpf_program *program)
 		bpf_program__attach_kprobe(program, false, "finish_task_switch.isra.0");
 	struct kallsyms *kallsyms = NULL;
 	const char *name = NULL;
+	int failure;
 
 	if (!link)
 		link = bpf_program__attach_kprobe(program, false, "finish_task_switch");
+	failure = errno;
 	if (!link && kallsyms__load(&kallsyms, NULL) == 0)
 		name = kallsyms__spelling(kallsyms, "finish_task_switch");
 	if (name)
 		link = bpf_program__attach_kprobe(program, false, name);
 	kallsyms__free(kallsyms);
+	errno = failure;
 	return link;
 }
 
@@ -272,6 +275,8 @@ int tracer__attach(struct tracer *tracer, struct error *err)
 	if (!bpf_program__autoload(kprobe))
 		return 0;
 	link = attach_resume_kprobe(kprobe);
+	if (!link && (errno == EPERM || errno == EACCES || errno == EMFILE))
+		return diagnosis__explain("attach a kprobe", -errno, err);
 	if (!link)
 		return error__set(
 			err, ENOTSUP,

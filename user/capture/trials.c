@@ -18,6 +18,7 @@ struct trial {
 	struct capture_opts opts;
 	bool (*succeeded)(const struct profile *profile);
 	const char *evidence;
+	const char *cure; /* for hooks that attach and stay silent; may be NULL */
 	enum finding_status on_failure;
 };
 
@@ -64,10 +65,9 @@ static int record(const struct trial *trial, pid_t subject, struct error *err)
 		if (status || trial->succeeded(profile))
 			return status;
 	}
-	return error__set(err, ENODATA,
-			  "the hooks attach, but a trial recording got no %s; try again on a "
-			  "quieter machine, or boot another kernel",
-			  trial->evidence);
+	return error__set(err, ENODATA, "the hooks attach, but a trial recording got no %s; %s",
+			  trial->evidence,
+			  trial->cure ? trial->cure : "try again when the machine is less busy");
 }
 
 static void run(const struct trial *trial, struct finding *finding)
@@ -142,6 +142,8 @@ void trials__wait_stacks(struct finding *finding)
 	run(&(struct trial){ .opts = { .mode = PROFILE_OFF_CPU, .wakers = true },
 			     .succeeded = has_wait_stack,
 			     .evidence = "stacks and wakers of waits",
+			     .cure = "if kprobes are switched off, run 'echo 1 "
+				     ">/sys/kernel/debug/kprobes/enabled'",
 			     .on_failure = FINDING_BLOCKED },
 	    finding);
 }
