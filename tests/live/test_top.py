@@ -1,6 +1,7 @@
 """`top`, piped and in a terminal, on threads whose behaviour is known."""
 import os
 import re
+import resource
 import signal
 import subprocess
 
@@ -177,11 +178,21 @@ def test_a_command_does_not_write_over_the_view(terminal):
     assert "42x" not in terminal.screen()
 
 
-def test_an_error_is_printed_on_an_ordinary_screen(terminal):
-    terminal.start(BINARY, "top", "-p", "999999999")
-    assert terminal.status() == 1
-    assert "no such process" in terminal.screen()
-    assert terminal.modes() == terminal.modes_at_first
+def test_an_error_is_printed_on_the_restored_terminal(top):
+    resource.prlimit(top.job(), resource.RLIMIT_NOFILE, (4, 4))
+    assert top.status() == 1
+    top.wait_until_restored()
+    top.wait_for("^offcpu-flame: .*Too many open files")
+
+
+def test_ends_with_its_terminal_even_under_nohup(target, spawn):
+    terminal, its_end = os.openpty()
+    top = spawn("sh", "-c", 'trap "" HUP; exec "$@"', "sh", BINARY, "top", "-p", target.pid,
+                ready=None, stdin=its_end, stdout=its_end, env={"TERM": "xterm"})
+    os.close(its_end)
+    assert os.read(terminal, 100)
+    os.close(terminal)
+    assert top.wait(timeout=60) == 0
 
 
 def test_hostile_names_stay_text(terminal, workload, spawn):
