@@ -8,7 +8,8 @@ ARCH ?= $(shell uname -m)
 O ?= build$(if $(SANITIZE),/sanitize)
 
 CFLAGS ?= -O2 -g
-WARNINGS := -Wall -Wextra -Werror -Wshadow -Wformat=2 -Wno-format-nonliteral -Wstrict-prototypes
+WARNINGS := -Wall -Wextra -Werror -Wshadow -Wformat=2 -Wno-format-nonliteral -Wstrict-prototypes \
+	-Wno-missing-field-initializers
 SANITIZERS := $(if $(SANITIZE),-fsanitize=address -fsanitize=undefined -fno-sanitize-recover=all)
 INCLUDES := -D_GNU_SOURCE -DOFFCPU_FLAME_VERSION='"$(VERSION)"' -Iuser -iquote . -isystem $(O)/gen
 ALL_CFLAGS = -std=gnu11 $(WARNINGS) $(INCLUDES) $(SANITIZERS) $(CPPFLAGS) $(CFLAGS)

@@ -28,6 +28,8 @@ BUILDS = [
     "musl-gcc -O2 -static",
     f"musl-gcc -Os -static {NO_CFI}",
 ]
+if platform.machine() == "aarch64":  # signed return addresses
+    BUILDS += [f"gcc -O2 -mbranch-protection={kind}" for kind in ("standard", "pac-ret+leaf+b-key")]
 
 # Root first. "?" is one frame of libc's, and "*" one or more.
 # On arm64, musl's _start jumps to libc and so leaves no frame.
