@@ -81,7 +81,7 @@ static struct sample *spend(uint32_t thread, double ms, enum reason reason, cons
 	uint64_t ns = (uint64_t)(ms * 1e6);
 
 	sample->value += ns;
-	sample->count += account->switches;
+	sample->count += reason ? account->switches : (uint64_t)ms;
 	*(!reason		       ? &account->running_ns
 	  : reason__is_blocked(reason) ? &account->blocked_ns
 				       : &account->runnable_ns) += ns;
@@ -234,13 +234,26 @@ static void locks_are_found_however_they_are_built(void **state)
 	expect("lock", "take_gil");
 	begin_again();
 	add_threads(8, 50, REASON_POLL, "PostgresMain;ProcSleep;WaitLatch;c:epoll_wait");
-	expect("lock", "95%");
+	expect("lock", "in epoll_wait, called from ProcSleep");
 	begin_again();
 	add_threads(4, 250, REASON_LOCK, "spin_then_sleep;c:syscall;k:futex_wait");
 	expect("lock", "spin_then_sleep");
 	begin_again();
 	add_threads(4, 100, REASON_LOCK, CONDITION);
 	expect("waiting", "another thread's signal");
+}
+
+static void threads_that_wake_each_other_hold_a_lock(void **state)
+{
+	(void)state;
+	for (uint32_t waker = 4; waker <= 5; waker++) {
+		begin_again();
+		add_threads(4, 100, REASON_LOCK, CONDITION);
+		new_thread(0);
+		table__each(struct sample, sample, &profile->samples)
+			sample->key.waker = sample->key.reason ? waker : 0;
+		expect(waker == 4 ? "lock" : "waiting", "take_job");
+	}
 }
 
 static void a_deadlock_is_not_idleness(void **state)
@@ -258,7 +271,7 @@ static void a_server_between_requests_is_idle(void **state)
 	compute(thread, 3);
 	spend(thread, 200, REASON_RUN_QUEUE, "", EVENT_LOOP);
 	spend(thread, 797, REASON_POLL, "", EVENT_LOOP);
-	expect("idle", "in epoll_wait, called from aeMain");
+	expect("idle", "waits for work in epoll_wait, called from aeMain.");
 	begin_again();
 	add_threads(200, 50, REASON_POLL, EVENT_LOOP);
 	expect("computing", "crunch");
@@ -379,6 +392,7 @@ int main(void)
 		TEST(idle_threads_do_not_outweigh_the_one_that_works),
 		TEST(many_threads_that_all_wait_are_not_computing),
 		TEST(locks_are_found_however_they_are_built),
+		TEST(threads_that_wake_each_other_hold_a_lock),
 		TEST(a_deadlock_is_not_idleness),
 		TEST(a_server_between_requests_is_idle),
 		TEST(one_long_wait_is_idleness_unless_it_is_a_command),

@@ -259,8 +259,12 @@ static void print_hot(struct screen *screen)
 	const struct hot_function *own = evidence__hottest_in_program(evidence);
 	size_t shown = 0;
 
-	add(screen, evidence->hot.count ? "Hot functions (self and total, of the running time)"
-					: "Hot functions: no sample found it running");
+	if (evidence->hot.count)
+		add(screen, "Hot functions (self and total, of %s sample%s on the CPU)",
+		    units__count(evidence->cpu_samples).text,
+		    evidence->cpu_samples == 1 ? "" : "s");
+	else
+		add(screen, "Hot functions: no sample found it running");
 	end_row(screen);
 	for (;
 	     shown < evidence->hot.count && shown < HOT_ROWS && evidence->hot.items[shown].self_ns;

@@ -2,6 +2,7 @@
 
 #include "base/units.h"
 #include "profile/idle.h"
+#include "profile/place.h"
 
 #include <fnmatch.h>
 
@@ -9,6 +10,8 @@
 #define SET_PACE_SHARE 0.8 /* of the recording, filled by busy threads */
 #define BYSTANDER_RATIO 20 /* how much less than the hardest worker it works */
 #define WAKES_A_SECOND 2   /* from here on, a thread that hardly runs still goes through work */
+#define TURNS_SHARE 0.9	   /* of the wake-ups at a place */
+#define TURNS_AT_LEAST 10
 
 /* What a frame says about the wait above it. */
 enum sign {
@@ -16,6 +19,7 @@ enum sign {
 	SIGN_CONDITION = 2,
 	SIGN_JOIN = 4,
 	SIGN_SWAP = 8,
+	SIGN_BARRIER = 16,
 };
 
 static const struct {
@@ -31,8 +35,9 @@ static const struct {
 	  { "*::*_contended", "take_gil", "ObjectMonitor::[Ee]nter*", "LWLockAcquire*", "ProcSleep",
 	    "LockAcquire*", "*ReentrantLock*lock*" } },
 	{ SIGN_CONDITION,
-	  { "*pthread_cond_*wait*", "*sem_*wait*", "*pthread_barrier_wait*", "*Condvar*wait*",
-	    "*::park*", "runtime.futexsleep", "gomp_*barrier_wait*" } },
+	  { "*pthread_cond_*wait*", "*sem_*wait*", "*Condvar*wait*", "*::park*",
+	    "runtime.futexsleep" } },
+	{ SIGN_BARRIER, { "*pthread_barrier_wait*", "gomp_*barrier_wait*" } },
 	{ SIGN_JOIN, { "*pthread_*join*", "std::thread::join*" } },
 	{ SIGN_SWAP, { "do_swap_page", "*try_to_free*_pages", "mem_cgroup_handle_over_high" } },
 };
@@ -44,12 +49,28 @@ struct load {
 	uint64_t queued_ns; /* runnable */
 };
 
+/* A function that waits on a condition variable or a semaphore. */
+struct gate {
+	struct gate_key {
+		uint32_t library_call, function;
+	} key;
+	uint64_t wakes, wakes_by_peers; /* a peer waits at this gate at other times */
+};
+
+struct visitor {
+	struct {
+		struct gate_key gate;
+		uint32_t thread;
+	} key;
+};
+
 struct sorter {
 	const struct profile *profile;
 	struct run_facts facts;
 	struct idle *idle;
 	uint8_t *signs; /* for each frame */
 	struct load *loads;
+	struct table gates;
 	bool several_threads, several_processes;
 	bool pace_is_set;
 	double top_work_share;
@@ -121,6 +142,55 @@ static unsigned int signs_of(const struct sorter *sorter, const struct sample *s
 	return found;
 }
 
+static bool gate_of(const struct sorter *sorter, const struct sample *sample, struct gate_key *gate)
+{
+	struct place place;
+
+	if (sample->key.reason != REASON_LOCK || signs_of(sorter, sample) != SIGN_CONDITION)
+		return false;
+	place = place__of(sorter->profile, sample->key.stack);
+	*gate = (struct gate_key){ place.library_call, place.program.names[0] };
+	return true;
+}
+
+static void find_gates(struct sorter *sorter)
+{
+	const struct profile *profile = sorter->profile;
+	struct table visitors = TABLE_OF(struct visitor, key);
+	struct visitor visitor;
+
+	table__each(const struct sample, sample, &profile->samples) {
+		visitor.key.thread = sample->key.thread;
+		if (gate_of(sorter, sample, &visitor.key.gate))
+			table__put(&visitors, &visitor.key, NULL);
+	}
+	table__each(const struct sample, sample, &profile->samples) {
+		struct gate *gate;
+
+		visitor.key.thread = sample->key.waker;
+		if (!profile->threads.items[sample->key.waker].tid ||
+		    !gate_of(sorter, sample, &visitor.key.gate))
+			continue;
+		gate = table__put(&sorter->gates, &visitor.key.gate, NULL);
+		gate->wakes += sample->count;
+		gate->wakes_by_peers += table__find(&visitors, &visitor.key) ? sample->count : 0;
+	}
+	table__clear(&visitors);
+}
+
+/* A pool is woken by those who bring work. Threads that wake each other are taking turns. */
+static bool is_lock(const struct sorter *sorter, const struct sample *sample)
+{
+	const struct gate *gate;
+	struct gate_key key;
+
+	if (!gate_of(sorter, sample, &key))
+		return signs_of(sorter, sample) & SIGN_LOCK;
+	gate = table__find(&sorter->gates, &key);
+	return gate && gate->wakes >= TURNS_AT_LEAST &&
+	       (double)gate->wakes_by_peers >= TURNS_SHARE * (double)gate->wakes;
+}
+
 /* CAUSE_WAITING stands for every wait that may yet turn out to be idleness. */
 static enum cause evident_cause(const struct sorter *sorter, const struct sample *sample)
 {
@@ -136,7 +206,7 @@ static enum cause evident_cause(const struct sorter *sorter, const struct sample
 		return CAUSE_SWAP;
 	if (reason == REASON_DISK || reason == REASON_PAGE_FAULT)
 		return CAUSE_DISK;
-	if (reason == REASON_STOPPED || !(signs_of(sorter, sample) & SIGN_LOCK))
+	if (reason == REASON_STOPPED || !is_lock(sorter, sample))
 		return CAUSE_WAITING;
 	/* Some program on a machine always parks a thread on a lock. */
 	return sorter->facts.whole_machine && !sorter->profile->threads.items[sample->key.thread]
@@ -207,7 +277,8 @@ static enum cause cause_of_wait(const struct sorter *sorter, const struct sample
 	if ((sorter->pace_is_set && !is_busy(load)) || is_bystander(sorter, load) ||
 	    is_dormant(sorter, sample))
 		return CAUSE_IDLE;
-	if (sample->key.reason == REASON_LOCK && !(found & (SIGN_CONDITION | SIGN_JOIN)))
+	if (sample->key.reason == REASON_LOCK &&
+	    !(found & (SIGN_CONDITION | SIGN_JOIN | SIGN_BARRIER)))
 		return CAUSE_LOCK;
 	return CAUSE_WAITING;
 }
@@ -218,11 +289,13 @@ enum cause *causes__of(const struct profile *profile)
 	__autofree uint8_t *frame_signs = memory__zeroed(profile->frames.count + 1, 1);
 	__autofree struct load *loads = memory__zeroed(profile->threads.count, sizeof(*loads));
 	enum cause *causes = memory__zeroed(profile->samples.count + 1, sizeof(*causes));
-	struct sorter sorter = { profile, run_facts__of(profile), idle, frame_signs,
-				 .loads = loads };
+	struct sorter sorter = { profile,	 run_facts__of(profile),
+				 idle,		 frame_signs,
+				 .loads = loads, .gates = TABLE_OF(struct gate, key) };
 
 	for (uint32_t i = 0; i < profile->frames.count; i++)
 		frame_signs[i] = signs_of_name(profile__frame_name(profile, i));
+	find_gates(&sorter);
 	for (size_t i = 0; i < profile->samples.count; i++) {
 		const struct sample *sample = table__at(&profile->samples, i);
 
@@ -242,5 +315,6 @@ enum cause *causes__of(const struct profile *profile)
 			 is_bystander(&sorter, &loads[sample->key.thread]))
 			causes[i] = CAUSE_IDLE;
 	}
+	table__clear(&sorter.gates);
 	return causes;
 }

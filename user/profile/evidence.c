@@ -119,6 +119,7 @@ static void add_running(struct tally *tally, const struct sample *sample)
 		evidence->kernel_ns += sample->value;
 	else if (leaf && leaf->kind != FRAME_MARKER)
 		evidence->user_ns += sample->value;
+	evidence->cpu_samples += leaf && leaf->kind != FRAME_MARKER ? sample->count : 0;
 	if (!call && leaf)
 		call = call_wrapped_by(tally, leaf);
 	if (call) {

@@ -38,6 +38,7 @@ struct evidence {
 
 	/* Parts of the running time. Of one that no sample fell on, nothing is known. */
 	uint64_t user_ns, kernel_ns, in_calls_ns, faulting_ns;
+	uint64_t cpu_samples;
 
 	VEC(struct call_time) calls;  /* by running and blocked time, longest first */
 	VEC(struct hot_function) hot; /* by self time */

@@ -1,7 +1,8 @@
 #include "profile/sleep_sites.h"
 
-#include "base/text.h"
-#include "profile/overview.h"
+#include "profile/idle.h"
+
+#include <string.h>
 
 struct waking {
 	struct {
@@ -11,76 +12,14 @@ struct waking {
 	uint64_t ns;
 };
 
-/* Every wait ends in the scheduler, and starts at the kernel's entry. */
-static bool says_nothing(const char *name)
-{
-	static const char *const prefixes[] = { "schedule",	 "__schedule",	"io_schedule",
-						"entry_SYSCALL", "do_syscall_", "x64_sys_call",
-						"el0",		 "do_el0_",	"invoke_syscall",
-						"ret_from_fork", "__switch_to" };
-
-	for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++) {
-		if (text__starts_with(name, prefixes[i]))
-			return true;
-	}
-	return false;
-}
-
-static struct chain kernel_chain(const struct profile *profile, struct stack stack)
-{
-	struct chain chain = { 0 };
-	size_t count = 0;
-
-	for (size_t i = stack.depth; i-- > 0 && count < CHAIN_LENGTH;) {
-		const struct frame *frame = profile__frame(profile, stack.frames[i]);
-
-		if (frame->kind == FRAME_KERNEL &&
-		    !says_nothing(profile__string(profile, frame->name)))
-			chain.names[count++] = frame->name;
-	}
-	return chain;
-}
-
-static struct place find_place(const struct profile *profile, struct stack stack, bool named_only)
-{
-	struct place place = { 0 };
-	bool in_program = false;
-	size_t count = 0;
-
-	for (size_t i = stack.depth; i-- > 0 && count < CHAIN_LENGTH;) {
-		const struct frame *frame = profile__frame(profile, stack.frames[i]);
-		const char *name = profile__string(profile, frame->name);
-
-		if (frame->kind == FRAME_KERNEL || frame->kind == FRAME_MARKER ||
-		    strcmp(name, "_start") == 0)
-			continue;
-		if (frame__is_in_c_library(profile, frame)) {
-			if (!in_program && name[0] != '[')
-				place.library_call = frame->name;
-			continue;
-		}
-		in_program = true;
-		if (!named_only || name[0] != '[')
-			place.program.names[count++] = frame->name;
-	}
-	return place;
-}
-
-struct place place__of(const struct profile *profile, uint32_t stack)
-{
-	struct place place = find_place(profile, profile__stack(profile, stack), true);
-
-	return place.program.names[0] ? place
-				      : find_place(profile, profile__stack(profile, stack), false);
-}
-
-static void add_sample(struct table *sites, struct table *wakings, const struct profile *profile,
-		       const struct sample *sample, enum cause cause)
+static struct sleep_site *add_sample(struct table *sites, struct table *wakings,
+				     const struct profile *profile, const struct sample *sample,
+				     enum cause cause)
 {
 	const struct sample_key *key = &sample->key;
 	struct sleep_site wanted = {
 		.key = { cause, key->reason, profile->threads.items[key->thread].name, key->syscall,
-			 kernel_chain(profile, profile__stack(profile, key->stack)),
+			 chain__in_kernel(profile, profile__stack(profile, key->stack)),
 			 place__of(profile, key->stack) }
 	};
 	struct sleep_site *site = table__put(sites, &wanted.key, NULL);
@@ -89,7 +28,7 @@ static void add_sample(struct table *sites, struct table *wakings, const struct 
 	site->ns += sample->value;
 	site->waits += sample->count;
 	if (!key->waker)
-		return;
+		return site;
 	ended.key.waker = (struct site_waker){ profile->threads.items[key->waker].name,
 					       place__of(profile, key->waker_stack) };
 	waking = table__put(wakings, &ended.key, NULL);
@@ -98,6 +37,7 @@ static void add_sample(struct table *sites, struct table *wakings, const struct 
 		site->waker = waking->key.waker;
 		site->waker_ns = waking->ns;
 	}
+	return site;
 }
 
 static int by_importance(const void *left, const void *right)
@@ -106,6 +46,10 @@ static int by_importance(const void *left, const void *right)
 
 	if ((a->key.cause == CAUSE_IDLE) != (b->key.cause == CAUSE_IDLE))
 		return a->key.cause == CAUSE_IDLE ? 1 : -1;
+	if (a->awaits_work != b->awaits_work)
+		return a->awaits_work ? 1 : -1;
+	if (a->awaits_work && a->waits != b->waits)
+		return COMPARE(b->waits, a->waits);
 	return a->ns != b->ns ? COMPARE(b->ns, a->ns) : memcmp(&a->key, &b->key, sizeof(a->key));
 }
 
@@ -113,13 +57,15 @@ struct sleep_sites sleep_sites__of(const struct profile *profile, const enum cau
 {
 	struct table sites = TABLE_OF(struct sleep_site, key);
 	struct table wakings = TABLE_OF(struct waking, key);
+	__cleanup(idle__free_at) struct idle *idle = idle__new(profile);
 	struct sleep_sites sorted = { 0 };
 
 	for (size_t i = 0; i < profile->samples.count; i++) {
 		const struct sample *sample = table__at(&profile->samples, i);
 
 		if (sample->value && reason__is_blocked(sample->key.reason))
-			add_sample(&sites, &wakings, profile, sample, causes[i]);
+			add_sample(&sites, &wakings, profile, sample, causes[i])->awaits_work |=
+				idle__is_known_place(idle, sample);
 	}
 	table__each(const struct sleep_site, site, &sites)
 		vec__push(&sorted.all, *site);
@@ -129,7 +75,7 @@ struct sleep_sites sleep_sites__of(const struct profile *profile, const enum cau
 	return sorted;
 }
 
-const struct sleep_site *sleep_sites__longest(const struct sleep_sites *sites, enum cause cause)
+const struct sleep_site *sleep_sites__first(const struct sleep_sites *sites, enum cause cause)
 {
 	vec__each(site, &sites->all) {
 		if (site->key.cause == cause)

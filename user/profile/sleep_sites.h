@@ -3,18 +3,7 @@
 #define OFFCPU_FLAME_SLEEP_SITES_H
 
 #include "profile/causes.h"
-
-#define CHAIN_LENGTH 4
-
-/* Names as the profile's strings, innermost first; the unused ones are 0. */
-struct chain {
-	uint32_t names[CHAIN_LENGTH];
-};
-
-struct place {
-	uint32_t library_call; /* the C library function that the program called, or 0 */
-	struct chain program;
-};
+#include "profile/place.h"
 
 struct sleep_site {
 	struct {
@@ -24,6 +13,7 @@ struct sleep_site {
 		struct place user;
 	} key;
 	uint64_t ns, waits;
+	bool awaits_work; /* it is one of the known idle places */
 	struct site_waker {
 		uint32_t name; /* of a thread, or "[timer]" */
 		struct place user;
@@ -31,15 +21,16 @@ struct sleep_site {
 	uint64_t waker_ns;
 };
 
-/* Longest first, but the idle ones after all others. */
+/*
+ * Longest first. The idle ones come after all others: first those that are no known place, where
+ * a thread may be stuck, and then those that woke most often, such as a server's main loop.
+ */
 struct sleep_sites {
 	VEC(struct sleep_site) all;
 };
 
 struct sleep_sites sleep_sites__of(const struct profile *profile, const enum cause *causes);
 
-const struct sleep_site *sleep_sites__longest(const struct sleep_sites *sites, enum cause cause);
-
-struct place place__of(const struct profile *profile, uint32_t stack);
+const struct sleep_site *sleep_sites__first(const struct sleep_sites *sites, enum cause cause);
 
 #endif

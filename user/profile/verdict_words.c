@@ -8,6 +8,7 @@
 
 #define NAME "%.60s"
 #define WORTH_A_MENTION 0.15
+#define FEW_SAMPLES 20
 #define CHEAP_CALL_NS (3 * NS_PER_US)
 
 struct writer {
@@ -74,7 +75,7 @@ static void write_place(const struct writer *writer, const struct sleep_site *si
 static const struct sleep_site *write_wait(const struct writer *writer, enum cause cause)
 {
 	const struct evidence *evidence = writer->evidence;
-	const struct sleep_site *site = sleep_sites__longest(&evidence->sites, cause);
+	const struct sleep_site *site = sleep_sites__first(&evidence->sites, cause);
 
 	write_share(writer, cause);
 	if (site) {
@@ -95,7 +96,7 @@ static void write_hottest(const struct writer *writer)
 	double share =
 		evidence->hot.count ? 100 * evidence__running_share(evidence, hottest->self_ns) : 0;
 
-	if (share >= 10)
+	if (share >= 20)
 		fprintf(writer->out, ", %.0f%% of that in " NAME, share, hottest->name);
 	else if (share > 0)
 		fprintf(writer->out, ", spread thin: the hottest function, " NAME ", has %.0f%%",
@@ -262,24 +263,6 @@ static void write_waiting(const struct writer *writer)
 	fputs(" If that is where it waits for work, it is idle.", writer->out);
 }
 
-static void write_idle(const struct writer *writer)
-{
-	const struct evidence *evidence = writer->evidence;
-	const struct sleep_site *site = sleep_sites__longest(&evidence->sites, CAUSE_IDLE);
-
-	fprintf(writer->out, "%zu thread%s ran for %s in %s, %.1f%% of one CPU.",
-		evidence->thread_count, evidence->thread_count == 1 ? "" : "s",
-		units__duration(evidence->cause_ns[CAUSE_RUNNING]).text,
-		units__duration(evidence->span_ns).text,
-		percent(evidence->cause_ns[CAUSE_RUNNING], evidence->span_ns));
-	if (site && !evidence->facts.whole_machine) {
-		fputs(" The longest wait is", writer->out);
-		write_place(writer, site);
-		fputs("; if it should be working, that is where it is stuck.", writer->out);
-	}
-	fputs(" Otherwise record it while it is slow.", writer->out);
-}
-
 /* The causes other than `except` that have at least `least` of the active time, longest first. */
 static bool write_list(const struct writer *writer, const char *opening, enum cause except,
 		       double least)
@@ -321,6 +304,30 @@ static void write_mixed(const struct writer *writer)
 	}
 }
 
+static void write_idle(const struct writer *writer)
+{
+	const struct evidence *evidence = writer->evidence;
+	const struct sleep_site *site = sleep_sites__first(&evidence->sites, CAUSE_IDLE);
+	uint64_t running_ns = evidence->cause_ns[CAUSE_RUNNING];
+
+	fprintf(writer->out, "%zu thread%s ran for %s in %s, %.1f%% of one CPU.",
+		evidence->thread_count, evidence->thread_count == 1 ? "" : "s",
+		units__duration(running_ns).text, units__duration(evidence->span_ns).text,
+		percent(running_ns, evidence->span_ns));
+	if (site && !evidence->facts.whole_machine) {
+		bool may_be_stuck = !site->awaits_work && site->ns > evidence->span_ns / 2;
+
+		fputs(site->awaits_work ? " It waits for work" : " It waits", writer->out);
+		write_place(writer, site);
+		fputs(may_be_stuck ? "; if it should be working, that is where it is stuck." : ".",
+		      writer->out);
+	}
+	if (running_ns > evidence->span_ns / 100 &&
+	    write_list(writer, " Its little active time is spent ", CAUSE_IDLE, 0.05))
+		fputc('.', writer->out);
+	fputs(" If it is slow at other times, record it then.", writer->out);
+}
+
 static void write_swapping(const struct writer *writer)
 {
 	write_wait(writer, CAUSE_SWAP);
@@ -349,6 +356,10 @@ char *verdict__explain(struct verdict verdict, const struct evidence *evidence)
 	if (verdict.kind != VERDICT_IDLE && verdict.kind != VERDICT_MIXED &&
 	    write_list(&writer, " Also: ", verdict.cause, WORTH_A_MENTION))
 		fputc('.', writer.out);
+	if (verdict.cause == CAUSE_RUNNING && evidence->cpu_samples < FEW_SAMPLES)
+		fprintf(writer.out,
+			" This rests on only %lu sample%s; record for longer, or raise -F.",
+			evidence->cpu_samples, evidence->cpu_samples == 1 ? "" : "s");
 	if (verdict.given_cpus != verdict.kind && verdict.given_cpus != VERDICT_MIXED)
 		fprintf(writer.out, " The wait for a CPU aside, the verdict would be '%s'.",
 			verdict__name(verdict.given_cpus));
