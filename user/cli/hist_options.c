@@ -68,7 +68,7 @@ static const struct option_spec common_specs[] = {
 	  "also draw a heat map of latency over time" },
 	{ "max-entries", 0, "N", option__positive, AT(latency.max_entries),
 	  "room in the kernel for this many histograms" },
-	{ NULL },
+	{},
 };
 
 static const struct option_spec bio_specs[] = {
@@ -78,13 +78,13 @@ static const struct option_spec bio_specs[] = {
 	{ "queued", 'Q', NULL, option__flag, AT(with_queue_time),
 	  "include the time in the kernel's queue" },
 	{ "disk", 0, "NAME", option__name, AT(disks), "only this disk; repeatable" },
-	{ NULL },
+	{},
 };
 
 static const struct option_spec syscall_specs[] = {
 	{ "syscall", 0, "NAME", option__syscall, AT(syscall),
 	  "only this call, with its histogram" },
-	{ NULL },
+	{},
 };
 
 static enum hist_kind read_kind(const struct command_line *line)
@@ -145,7 +145,7 @@ void hist_options__parse(int argc, char **argv, struct hist_settings *settings,
 	const struct option_group groups[] = {
 		session__target_options(session),   { "Histograms", common_specs, settings },
 		{ "For bio", bio_specs, settings }, { "For syscall", syscall_specs, settings },
-		session__run_options(session),	    { NULL },
+		session__run_options(session),	    {},
 	};
 	struct command_line line = { "hist", usage, examples, groups, .takes_command = true };
 
