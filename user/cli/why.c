@@ -41,7 +41,7 @@ static const struct option_spec why_specs[] = {
 	{ "json", 0, NULL, option__flag, AT(json), "print JSON instead of the screen" },
 	{ "disk", 0, "NAME", option__name, AT(disks), "watch only this disk; repeatable" },
 	{ "no-disks", 0, NULL, option__flag, AT(no_disks), "watch no disk" },
-	{ NULL },
+	{},
 };
 
 struct collectors {
@@ -249,7 +249,7 @@ int why__main(int argc, char **argv)
 		session__stack_options(&session),
 		session__name_options(&session),
 		output__file_options(output),
-		{ NULL },
+		{},
 	};
 	struct command_line line = { "why", usage, examples, groups, .takes_command = true };
 	struct error err;
