@@ -217,6 +217,29 @@ static void idle_threads_do_not_outweigh_the_one_that_works(void **state)
 	expect("disk", "in fsync, called from commit");
 }
 
+static void a_parent_that_waits_for_its_workers_is_set_aside(void **state)
+{
+	uint32_t parent = new_thread(1);
+
+	(void)state;
+	add_threads(1, 500, REASON_THROTTLED, "main;crunch");
+	compute(parent, 100);
+	spend(parent, 450, REASON_LOCK, "futex", "main;c:[libc.so.6+0x8a9c0];k:futex_wait");
+	spend(parent, 450, REASON_SLEEP, "rt_sigsuspend", "main;c:sigsuspend");
+	profile->duration_ns *= 2;
+	expect("throttled", "(500 ms of 1.10 s)");
+}
+
+static void the_recorder_does_not_make_a_machine_busy(void **state)
+{
+	(void)state;
+	add_threads(1, 300, REASON_POLL, "main;c:ppoll");
+	run_facts__store(&(struct run_facts){ .whole_machine = true, .own_tgid = 2 }, profile);
+	expect("computing", "crunch");
+	run_facts__store(&(struct run_facts){ .whole_machine = true, .own_tgid = 1 }, profile);
+	expect("idle", "0.0% of one CPU");
+}
+
 static void many_threads_that_all_wait_are_not_computing(void **state)
 {
 	(void)state;
@@ -390,6 +413,8 @@ int main(void)
 		TEST(a_wrapper_counts_towards_its_call),
 		TEST(page_faults_and_swapping_are_memory),
 		TEST(idle_threads_do_not_outweigh_the_one_that_works),
+		TEST(a_parent_that_waits_for_its_workers_is_set_aside),
+		TEST(the_recorder_does_not_make_a_machine_busy),
 		TEST(many_threads_that_all_wait_are_not_computing),
 		TEST(locks_are_found_however_they_are_built),
 		TEST(threads_that_wake_each_other_hold_a_lock),

@@ -180,6 +180,7 @@ static int record(struct session *session, const struct collectors *collectors,
 					  ? "the target ended first; start it after '--'"
 					  : "nothing matched; check with 'ps -eo comm,cgroup'");
 	facts.command = session->targets.command_tgid;
+	facts.own_tgid = facts.whole_machine ? (uint64_t)getpid() : 0;
 	run_facts__store(&facts, *out);
 	syscall_collector__add_metrics(collectors->calls, *out);
 	counter_set__add_metrics(collectors->counters, *out);

@@ -82,6 +82,11 @@ static const char *string(const struct screen *screen, uint32_t number)
 	return profile__string(screen->evidence->profile, number);
 }
 
+static const char *plural(uint64_t count)
+{
+	return count == 1 ? "" : "s";
+}
+
 static struct short_text time_or_dash(uint64_t ns)
 {
 	return ns ? units__duration(ns) : (struct short_text){ "-" };
@@ -125,8 +130,8 @@ static void print_time(struct screen *screen)
 	size_t threads = evidence->thread_count;
 	const char *separator;
 
-	add(screen, "Waiting or computing: %zu thread%s in %s, of %s", threads,
-	    threads == 1 ? "" : "s", units__duration(evidence->profile->duration_ns).text,
+	add(screen, "Waiting or computing: %zu thread%s in %s, of %s", threads, plural(threads),
+	    units__duration(evidence->profile->duration_ns).text,
 	    string(screen, evidence->profile->target));
 	end_row(screen);
 	add_time(screen, "running", ns[CAUSE_RUNNING]);
@@ -261,8 +266,7 @@ static void print_hot(struct screen *screen)
 
 	if (evidence->hot.count)
 		add(screen, "Hot functions (self and total, of %s sample%s on the CPU)",
-		    units__count(evidence->cpu_samples).text,
-		    evidence->cpu_samples == 1 ? "" : "s");
+		    units__count(evidence->cpu_samples).text, plural(evidence->cpu_samples));
 	else
 		add(screen, "Hot functions: no sample found it running");
 	end_row(screen);
@@ -353,8 +357,8 @@ static void print_submitter(struct screen *screen, const struct disk_load *disk,
 		add(screen, ", the kernel");
 	else if (!screen->evidence->facts.whole_machine)
 		add(screen, submitter->io.target_requests ? ", the target" : ", not the target");
-	add(screen, "; %s requests, %s, mean %s", units__count(submitter->io.requests).text,
-	    units__bytes(submitter->io.bytes).text,
+	add(screen, "; %s request%s, %s, mean %s", units__count(submitter->io.requests).text,
+	    plural(submitter->io.requests), units__bytes(submitter->io.bytes).text,
 	    units__duration(submitter->io.total_ns / submitter->io.requests).text);
 	end_row(screen);
 }
@@ -363,10 +367,10 @@ static void print_disk(struct screen *screen, const struct disk_load *disk, size
 {
 	bool target_shown = false;
 
-	add(screen, "Disk %s: %s requests, %s; latency with queueing p50 %s, p99 %s, max %s",
-	    disk->name, units__count(disk->io.requests).text, units__bytes(disk->io.bytes).text,
-	    units__duration(disk->io.p50_ns).text, units__duration(disk->io.p99_ns).text,
-	    units__duration(disk->io.max_ns).text);
+	add(screen, "Disk %s: %s request%s, %s; latency with queueing p50 %s, p99 %s, max %s",
+	    disk->name, units__count(disk->io.requests).text, plural(disk->io.requests),
+	    units__bytes(disk->io.bytes).text, units__duration(disk->io.p50_ns).text,
+	    units__duration(disk->io.p99_ns).text, units__duration(disk->io.max_ns).text);
 	end_row(screen);
 	vec__each(submitter, &disk->submitters) {
 		bool is_target = submitter->io.target_requests;

@@ -1,5 +1,6 @@
 #include "profile/causes.h"
 
+#include "base/text.h"
 #include "base/units.h"
 #include "profile/idle.h"
 #include "profile/place.h"
@@ -47,6 +48,7 @@ struct load {
 	uint64_t life_ns;
 	uint64_t work_ns;   /* running, or in a wait that is never idleness */
 	uint64_t queued_ns; /* runnable */
+	uint64_t turns_ns;  /* see takes_turns */
 };
 
 /* A function that waits on a condition variable or a semaphore. */
@@ -60,7 +62,7 @@ struct gate {
 struct visitor {
 	struct {
 		struct gate_key gate;
-		uint32_t thread;
+		uint32_t tid;
 	} key;
 };
 
@@ -82,6 +84,7 @@ void run_facts__store(const struct run_facts *facts, struct profile *profile)
 	*profile__metric(profile, "run", "command", "value") = facts->command;
 	*profile__metric(profile, "run", "disks watched", "value") = facts->disks_watched;
 	*profile__metric(profile, "run", "calls counted", "value") = facts->calls_counted;
+	*profile__metric(profile, "run", "own pid", "value") = facts->own_tgid;
 	*profile__metric(profile, "run", "cpus", "value") = facts->cpus;
 }
 
@@ -92,6 +95,7 @@ struct run_facts run_facts__of(const struct profile *profile)
 		.command = profile__metric_or_zero(profile, "run", "command", "value"),
 		.disks_watched = profile__metric_or_zero(profile, "run", "disks watched", "value"),
 		.calls_counted = profile__metric_or_zero(profile, "run", "calls counted", "value"),
+		.own_tgid = profile__metric_or_zero(profile, "run", "own pid", "value"),
 		.cpus = profile__metric_or_zero(profile, "run", "cpus", "value"),
 	};
 }
@@ -160,16 +164,15 @@ static void find_gates(struct sorter *sorter)
 	struct visitor visitor;
 
 	table__each(const struct sample, sample, &profile->samples) {
-		visitor.key.thread = sample->key.thread;
+		visitor.key.tid = profile->threads.items[sample->key.thread].tid;
 		if (gate_of(sorter, sample, &visitor.key.gate))
 			table__put(&visitors, &visitor.key, NULL);
 	}
 	table__each(const struct sample, sample, &profile->samples) {
 		struct gate *gate;
 
-		visitor.key.thread = sample->key.waker;
-		if (!profile->threads.items[sample->key.waker].tid ||
-		    !gate_of(sorter, sample, &visitor.key.gate))
+		visitor.key.tid = profile->threads.items[sample->key.waker].tid;
+		if (!visitor.key.tid || !gate_of(sorter, sample, &visitor.key.gate))
 			continue;
 		gate = table__put(&sorter->gates, &visitor.key.gate, NULL);
 		gate->wakes += sample->count;
@@ -179,13 +182,13 @@ static void find_gates(struct sorter *sorter)
 }
 
 /* A pool is woken by those who bring work. Threads that wake each other are taking turns. */
-static bool is_lock(const struct sorter *sorter, const struct sample *sample)
+static bool takes_turns(const struct sorter *sorter, const struct sample *sample)
 {
 	const struct gate *gate;
 	struct gate_key key;
 
 	if (!gate_of(sorter, sample, &key))
-		return signs_of(sorter, sample) & SIGN_LOCK;
+		return false;
 	gate = table__find(&sorter->gates, &key);
 	return gate && gate->wakes >= TURNS_AT_LEAST &&
 	       (double)gate->wakes_by_peers >= TURNS_SHARE * (double)gate->wakes;
@@ -196,6 +199,9 @@ static enum cause evident_cause(const struct sorter *sorter, const struct sample
 {
 	enum reason reason = sample->key.reason;
 
+	if (sorter->facts.own_tgid &&
+	    sorter->profile->threads.items[sample->key.thread].tgid == sorter->facts.own_tgid)
+		return CAUSE_IDLE;
 	if (reason == REASON_NONE)
 		return CAUSE_RUNNING;
 	if (reason__is_runnable(reason))
@@ -206,7 +212,7 @@ static enum cause evident_cause(const struct sorter *sorter, const struct sample
 		return CAUSE_SWAP;
 	if (reason == REASON_DISK || reason == REASON_PAGE_FAULT)
 		return CAUSE_DISK;
-	if (reason == REASON_STOPPED || !is_lock(sorter, sample))
+	if (reason == REASON_STOPPED || !(signs_of(sorter, sample) & SIGN_LOCK))
 		return CAUSE_WAITING;
 	/* Some program on a machine always parks a thread on a lock. */
 	return sorter->facts.whole_machine && !sorter->profile->threads.items[sample->key.thread]
@@ -264,21 +270,53 @@ static bool is_dormant(const struct sorter *sorter, const struct sample *sample)
 	       thread->account.switches < life_ns(thread) / (NS_PER_S / WAKES_A_SECOND);
 }
 
+/* pthread_join jumps to a function that a stripped C library does not name. No other wait does. */
+static bool is_join(const struct sorter *sorter, const struct sample *sample)
+{
+	struct stack stack = profile__stack(sorter->profile, sample->key.stack);
+
+	if (signs_of(sorter, sample) & SIGN_JOIN)
+		return true;
+	if (sample->key.reason != REASON_LOCK ||
+	    place__of(sorter->profile, sample->key.stack).library_call)
+		return false;
+	for (size_t i = stack.depth; i-- > 0;) {
+		const struct frame *frame = profile__frame(sorter->profile, stack.frames[i]);
+
+		if (frame->kind != FRAME_KERNEL)
+			return frame__is_in_c_library(sorter->profile, frame);
+	}
+	return false;
+}
+
+/* Shells and supervisors wait for their children by waiting for a signal. */
+static bool awaits_recorded_thread(const struct sorter *sorter, const struct sample *sample)
+{
+	const char *call = profile__string(sorter->profile, sample->key.syscall);
+
+	if (sample->key.reason == REASON_CHILD)
+		return sorter->several_processes;
+	return sorter->several_threads &&
+	       (is_join(sorter, sample) || text__starts_with(call, "rt_sig") ||
+		strcmp(call, "pause") == 0);
+}
+
 static enum cause cause_of_wait(const struct sorter *sorter, const struct sample *sample)
 {
 	const struct load *load = &sorter->loads[sample->key.thread];
-	unsigned int found = signs_of(sorter, sample);
+	bool turns = takes_turns(sorter, sample);
 
-	if (sorter->facts.whole_machine || (found & SIGN_JOIN && sorter->several_threads) ||
-	    (sample->key.reason == REASON_CHILD && sorter->several_processes))
+	if (sorter->facts.whole_machine)
 		return CAUSE_IDLE;
 	if (sample->key.reason == REASON_STOPPED)
 		return CAUSE_WAITING;
-	if ((sorter->pace_is_set && !is_busy(load)) || is_bystander(sorter, load) ||
-	    is_dormant(sorter, sample))
+	if (turns && load->turns_ns >= load->life_ns / 2)
+		return CAUSE_LOCK;
+	if (awaits_recorded_thread(sorter, sample) || (sorter->pace_is_set && !is_busy(load)) ||
+	    is_bystander(sorter, load) || is_dormant(sorter, sample))
 		return CAUSE_IDLE;
-	if (sample->key.reason == REASON_LOCK &&
-	    !(found & (SIGN_CONDITION | SIGN_JOIN | SIGN_BARRIER)))
+	if (turns || (sample->key.reason == REASON_LOCK && !signs_of(sorter, sample) &&
+		      !is_join(sorter, sample)))
 		return CAUSE_LOCK;
 	return CAUSE_WAITING;
 }
@@ -300,10 +338,14 @@ enum cause *causes__of(const struct profile *profile)
 		const struct sample *sample = table__at(&profile->samples, i);
 
 		causes[i] = evident_cause(&sorter, sample);
+		if (causes[i] == CAUSE_IDLE)
+			continue;
 		if (reason__is_runnable(sample->key.reason))
 			loads[sample->key.thread].queued_ns += sample->value;
-		else if (causes[i] != CAUSE_IDLE && causes[i] != CAUSE_WAITING)
+		else if (causes[i] != CAUSE_WAITING)
 			loads[sample->key.thread].work_ns += sample->value;
+		else if (takes_turns(&sorter, sample))
+			loads[sample->key.thread].turns_ns += sample->value;
 	}
 	weigh_threads(&sorter);
 	for (size_t i = 0; i < profile->samples.count; i++) {

@@ -21,7 +21,8 @@ struct run_facts {
 	bool whole_machine;
 	bool command; /* the target was started for this recording */
 	bool calls_counted, disks_watched;
-	uint64_t cpus; /* 0: unknown */
+	uint64_t cpus;	   /* 0: unknown */
+	uint64_t own_tgid; /* the recorder, which is part of the whole machine; else 0 */
 };
 
 void run_facts__store(const struct run_facts *facts, struct profile *profile);

@@ -72,6 +72,23 @@ static void write_place(const struct writer *writer, const struct sleep_site *si
 		fprintf(writer->out, ", called from " NAME, string(writer, program[0]));
 }
 
+/* One call of the program's may sleep at several places in the kernel, and in several threads. */
+static uint64_t time_at_place(const struct evidence *evidence, const struct sleep_site *site)
+{
+	uint64_t ns = 0;
+
+	if (!site->key.user.program.names[0])
+		return site->ns;
+	vec__each(other, &evidence->sites.all) {
+		if (other->key.cause == site->key.cause && other->key.reason == site->key.reason &&
+		    other->key.syscall == site->key.syscall &&
+		    other->key.user.library_call == site->key.user.library_call &&
+		    other->key.user.program.names[0] == site->key.user.program.names[0])
+			ns += other->ns;
+	}
+	return ns;
+}
+
 static const struct sleep_site *write_wait(const struct writer *writer, enum cause cause)
 {
 	const struct evidence *evidence = writer->evidence;
@@ -80,7 +97,7 @@ static const struct sleep_site *write_wait(const struct writer *writer, enum cau
 	write_share(writer, cause);
 	if (site) {
 		fprintf(writer->out, ", %.0f%% of that",
-			percent(site->ns, evidence->cause_ns[cause]));
+			percent(time_at_place(evidence, site), evidence->cause_ns[cause]));
 		if (cause == CAUSE_WAITING && awaited[site->key.reason])
 			fprintf(writer->out, " %s,", awaited[site->key.reason]);
 		write_place(writer, site);
