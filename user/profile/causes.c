@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "profile/idle.h"
+#include "profile/overview.h"
 #include "profile/place.h"
 
 #include <fnmatch.h>
