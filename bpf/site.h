@@ -25,6 +25,20 @@ static __always_inline long read_user(const struct reader *reader, void *to, __u
 #endif
 }
 
+/* Frames lie close together, and a read costs more than the bytes that it brings. */
+static __always_inline long read_word(const struct reader *reader, __u64 *to, __u64 from)
+{
+	struct walk *walk = reader->walk;
+	__u64 block_at = from & ~(sizeof(walk->block) - 1);
+
+	if (block_at != walk->block_at) {
+		walk->block_at = block_at;
+		walk->block_failed = read_user(reader, walk->block, sizeof(walk->block), block_at);
+	}
+	*to = walk->block[from / sizeof(__u64) % STACK_BLOCK_WORDS];
+	return walk->block_failed | (from % sizeof(__u64));
+}
+
 static long take_step(__u32 index, struct reader *reader)
 {
 	struct walk *walk = reader->walk;
@@ -33,10 +47,10 @@ static long take_step(__u32 index, struct reader *reader)
 	if (!walk__plan_step(walk))
 		return 1;
 	walk->pc = walk->link;
-	if (walk->pc_at)
-		failed |= read_user(reader, &walk->pc, sizeof(__u64), walk->pc_at);
 	if (walk->fp_at)
-		failed |= read_user(reader, &walk->fp, sizeof(__u64), walk->fp_at);
+		failed |= read_word(reader, &walk->fp, walk->fp_at);
+	if (walk->pc_at)
+		failed |= read_word(reader, &walk->pc, walk->pc_at);
 	if (walk->sp_at) {
 		failed |= read_user(reader, &walk->sp, sizeof(__u64), walk->sp_at);
 #ifdef REGISTER_LINK

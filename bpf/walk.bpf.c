@@ -72,6 +72,7 @@ __noinline int walk__begin(struct walk *walk, __u64 address, __u64 saved_registe
 	walk->exact_pc = true;
 	walk->has_jit = false;
 	walk->area_count = 0;
+	walk->block_at = 1;
 	walk->copy.miss_file_key = 0;
 	return 1;
 }

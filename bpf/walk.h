@@ -7,6 +7,7 @@
 
 #define KNOWN_AREAS 4
 #define MAPLE_NODE_WORDS 32
+#define STACK_BLOCK_WORDS 32
 
 /* These can interrupt one another, so each has a walk of its own on each CPU. */
 enum walker {
@@ -45,6 +46,10 @@ struct walk {
 
 	/* For a copy: the thread's signal stack and, if it is on that, the sp that it left. */
 	__u64 signal_low, signal_high, interrupted_sp;
+
+	__u64 block[STACK_BLOCK_WORDS]; /* the aligned piece of the stack that was read last */
+	__u64 block_at;			/* odd: none */
+	long block_failed;
 
 	struct area areas[KNOWN_AREAS];
 	__u32 area_count;

@@ -1,7 +1,7 @@
 /*
  * pingpong ROUNDS [RARE_EVERY]: two threads bounce a byte over pipes, 16 calls deep. It prints
- * "ready", and for each line on stdin plays ROUNDS and prints the nanoseconds per switch and the
- * nanoseconds that it spent in rare_wait, a 5 ms sleep once in RARE_EVERY rounds.
+ * "ready", and for each line on stdin plays ROUNDS and prints the CPU nanoseconds per switch and
+ * the nanoseconds that it spent in rare_wait, a 5 ms sleep once in RARE_EVERY rounds.
  */
 #include <pthread.h>
 #include <stdio.h>
@@ -16,19 +16,19 @@
 static int there[2], back[2];
 static long rounds, rare_every, rare_ns;
 
-static long now_ns(void)
+static long now_ns(clockid_t clock)
 {
 	struct timespec now;
 
-	clock_gettime(CLOCK_MONOTONIC, &now);
+	clock_gettime(clock, &now);
 	return now.tv_sec * 1000000000 + now.tv_nsec;
 }
 
 static FRAME void rare_wait(void)
 {
-	rare_ns -= now_ns();
+	rare_ns -= now_ns(CLOCK_MONOTONIC);
 	usleep(5000);
-	rare_ns += now_ns();
+	rare_ns += now_ns(CLOCK_MONOTONIC);
 }
 
 static inline __attribute__((always_inline)) void exchange(void)
@@ -98,11 +98,13 @@ int main(int argc, char **argv)
 	setlinebuf(stdout);
 	puts("ready");
 	while (fgets(line, sizeof(line), stdin)) {
-		long began_ns = now_ns();
+		long began_ns = now_ns(CLOCK_PROCESS_CPUTIME_ID);
 
 		rare_ns = 0;
 		descend(DEPTH, ping);
-		printf("%.1f %ld\n", (double)(now_ns() - began_ns) / (2.0 * (double)rounds),
+		printf("%.1f %ld\n",
+		       (double)(now_ns(CLOCK_PROCESS_CPUTIME_ID) - began_ns) /
+			       (2.0 * (double)rounds),
 		       rare_ns);
 	}
 	return 0;
