@@ -16,10 +16,10 @@ __noinline int latency__end_wait(struct thread_state *thread, __u64 now_ns)
 	if (start_ns) {
 		owner__set_thread(&key.owner, SOURCE_WAITS, &thread->name);
 		latency__add(&wait_latencies, SOURCE_WAITS, &key, start_ns, now_ns);
-	} else if (thread->header.window && !thread->stamps.call.watched) {
-		/* A new thread, which is watched from its birth, has no CPU to have left. */
+	} else if (thread->header.window && !thread->stamps.newborn) {
 		latency__miss(SOURCE_WAITS, MISS_NO_START);
 	}
 	thread->stamps.runnable_ns = thread->stamps.left_cpu_ns = 0;
+	thread->stamps.newborn = false;
 	return 0;
 }

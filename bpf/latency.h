@@ -76,6 +76,7 @@ static __always_inline void stamps__be_born(struct task_struct *task)
 	if (!thread)
 		return;
 	thread->stamps.runnable_ns = thread->since_ns;
+	thread->stamps.newborn = true;
 	thread->stamps.call.watched = true; /* its first return from the kernel ends no call */
 }
 

@@ -52,6 +52,7 @@ struct open_call {
 /* Unlike a thread's account, these are not cut at the end of a window. 0: not seen. */
 struct thread_stamps {
 	__u64 left_cpu_ns, runnable_ns;
+	bool newborn; /* it has not run yet */
 	struct open_call call;
 };
 

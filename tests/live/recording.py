@@ -31,7 +31,7 @@ def wait_until(test, what, seconds=60):
 
 
 def state_of(tid):
-    return Path(f"/proc/{tid}/stat").read_text().rpartition(")")[2].split()[0]
+    return Path(f"/proc/{tid}/stat").read_text(errors="replace").rpartition(")")[2].split()[0]
 
 
 def wait_until_asleep(pid):

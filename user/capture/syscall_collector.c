@@ -28,11 +28,14 @@ static uint32_t find_slot(const char *name, uint32_t first)
 	return CALL_SLOTS;
 }
 
+bool syscall_collector__never_returns(const char *name)
+{
+	return strcmp(name, "exit") == 0 || strcmp(name, "exit_group") == 0;
+}
+
 static bool never_returns(uint32_t slot)
 {
-	struct short_text name = slot_name(slot);
-
-	return strcmp(name.text, "exit") == 0 || strcmp(name.text, "exit_group") == 0;
+	return syscall_collector__never_returns(slot_name(slot).text);
 }
 
 bool syscall_collector__knows(const char *name)

@@ -34,5 +34,6 @@ void syscall_collector__read(struct syscall_collector *collector, struct table *
 uint64_t syscall_collector__unfinished(const struct syscall_collector *collector);
 
 bool syscall_collector__knows(const char *name);
+bool syscall_collector__never_returns(const char *name);
 
 #endif

@@ -42,6 +42,9 @@ static int option__syscall(void *field, const char *value, struct error *err)
 		return error__set(err, EINVAL,
 				  "no such system call; write it as the table of 'hist syscall' "
 				  "does, such as openat");
+	if (syscall_collector__never_returns(value))
+		return error__set(err, EINVAL,
+				  "it never returns, so it has no latency; choose another");
 	return option__text(field, value, err);
 }
 

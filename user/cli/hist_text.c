@@ -144,22 +144,35 @@ static void write_call(const char *name, const struct latency *latency, uint64_t
 		units__duration(latency->max_ns).text, name);
 }
 
+static int by_owner(const void *left, const void *right)
+{
+	return memcmp(left, right, offsetof(struct latency_label, item));
+}
+
+static int by_owner_and_time(const void *left, const void *right)
+{
+	const struct latency_row *a = left, *b = right;
+	int order = by_owner(a, b);
+
+	return order ? order : COMPARE(b->latency.total_ns, a->latency.total_ns);
+}
+
 /* The table of one process or thread, or of all if the label is empty. */
 static void write_calls(const struct latency_list *calls, const struct latency_row *owner,
 			FILE *out)
 {
-	size_t written = 0;
+	const struct latency_row *all = calls->rows.items, *first, *call;
 
+	first = all ? bsearch(owner, all, calls->rows.count, sizeof(*all), by_owner) : NULL;
+	if (!first)
+		return;
+	while (first > all && by_owner(first - 1, owner) == 0)
+		first--;
 	fprintf(out, "%6s %10s %8s %9s %9s %9s %9s %9s  syscall\n", "time", "calls", "errors",
 		"total", "on-CPU", "off-CPU", "mean", "max");
-	vec__each(call, &calls->rows) {
-		if (call->label.tgid != owner->label.tgid || call->label.tid != owner->label.tid ||
-		    strcmp(call->label.name, owner->label.name) != 0)
-			continue;
+	for (call = first; call < all + calls->rows.count && by_owner(call, owner) == 0; call++)
 		write_call(call->label.item, &call->latency, owner->latency.total_ns, out);
-		written++;
-	}
-	if (written > 1)
+	if (call - first > 1)
 		write_call("total", &owner->latency, owner->latency.total_ns, out);
 }
 
@@ -171,6 +184,7 @@ void hist_text__write(const struct hist_report *report, const struct hist_settin
 
 	if (settings->kind == HIST_SYSCALL)
 		calls = latency_rows__group(&report->rows, split | SPLIT_ITEM);
+	vec__sort(&calls.rows, by_owner_and_time);
 	if (settings->timestamps)
 		write_time(report, out);
 	if (!groups.rows.count)

@@ -47,21 +47,18 @@ static void merge_pairs(struct heatmap *map)
 
 static struct heatmap_column *last_column(const struct heatmap *map)
 {
-	return map->columns.count ? &map->columns.items[map->columns.count - 1] : NULL;
+	return &map->columns.items[map->columns.count - 1];
 }
 
 static uint64_t end_ns(const struct heatmap *map)
 {
-	const struct heatmap_column *last = last_column(map);
-
-	return last ? last->start_ns + last->duration_ns : 0;
+	return map->columns.count ? last_column(map)->start_ns + last_column(map)->duration_ns : 0;
 }
 
 void heatmap__add(struct heatmap *map, uint64_t duration_ns, const struct latency *latency)
 {
-	const struct heatmap_column *last = last_column(map);
-
-	if (!last || last->duration_ns + duration_ns / 2 >= map->column_ns) {
+	if (!map->columns.count ||
+	    last_column(map)->duration_ns + duration_ns / 2 >= map->column_ns) {
 		if (map->columns.count == HEATMAP_MAX_COLUMNS)
 			merge_pairs(map);
 		vec__push(&map->columns, { .start_ns = end_ns(map) });
