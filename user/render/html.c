@@ -142,6 +142,26 @@ static void write_threads(struct page *page)
 	json__end_array(json);
 }
 
+/*
+ * Sorted towers lie all over memory: in a large profile each would wait for two cache misses.
+ * Unless this is inlined, gcc sees a function without effects and drops the call.
+ */
+static inline __attribute__((always_inline)) void fetch_ahead(const struct page *page,
+							      size_t position)
+{
+	const size_t lead = 8;
+	const struct tower *all = page->towers->all.items;
+	const uint32_t *cells;
+
+	if (position + 2 * lead >= page->towers->all.count)
+		return;
+	__builtin_prefetch(&all[page->order[position + 2 * lead]]);
+	cells = page->towers->cells.items + all[page->order[position + lead]].start;
+	__builtin_prefetch(cells);
+	__builtin_prefetch(cells + all[page->order[position + lead]].depth / 2);
+	__builtin_prefetch(cells + all[page->order[position + lead]].depth - 1);
+}
+
 /* For each tower: how many boxes it shares with the one before, how many follow, and those. */
 static void write_stacks(struct page *page)
 {
@@ -157,6 +177,7 @@ static void write_stacks(struct page *page)
 		const uint32_t *cells = page->towers->cells.items + tower->start;
 		uint32_t level = 0;
 
+		fetch_ahead(page, i);
 		while (level < tower->depth && level < previous_depth &&
 		       cells[level] == previous[level])
 			level++;
