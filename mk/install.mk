@@ -20,8 +20,7 @@ install: all man
 	$(Q)install -D -m 644 $(O)/offcpu-flame.1 '$(DESTDIR)$(MAN_PAGE)'
 	$(Q)install -D -m 644 packaging/completion/offcpu-flame.bash '$(DESTDIR)$(BASH_COMPLETION)'
 	$(Q)install -D -m 644 -t '$(DESTDIR)$(ZSHDIR)' packaging/completion/_offcpu-flame
-	$(Q)install -D -m 644 -t '$(DESTDIR)$(DOCDIR)/examples' $(wildcard examples/*.[ch] examples/*.sh)
-	$(Q)for file in $(wildcard README.md docs/*.* docs/*/*.*); \
+	$(Q)for file in $(wildcard README.md docs/*.* docs/*/*.* examples/*); \
 		do install -D -m 644 $$file '$(DESTDIR)$(DOCDIR)/'$$file || exit; done
 
 uninstall:

@@ -32,15 +32,16 @@ case $timeout in *[!0-9]*) fail "SERVER_TIMEOUT must be a whole number of second
 
 (sh -c "$SERVER" </dev/null >&2 &)
 deadline=$(($(date +%s) + timeout))
-until sh -c "${SERVER_READY:-true}" </dev/null >&2 && pids=$(pidof "$name"); do
+until sh -c "${SERVER_READY:-true}" </dev/null >&2 && pidof "$name" >/dev/null; do
 	[ "$(date +%s)" -le $deadline ] ||
 		fail "no ready process '$name' after $timeout s; check SERVER_NAME and SERVER_READY"
 	sleep 0.1
 done
 
+# By name, not by PID: a daemon's first process may be about to exit.
 if is_on "${FLAMEGRAPH_OFFCPU:-}"; then
-	exec offcpu-flame -p "$pids" --format svg -o - -- "$@"
+	exec offcpu-flame --comm "$name" --format svg -o - -- "$@"
 elif is_on "${FLAMEGRAPH:-}"; then
-	exec offcpu-flame -p "$pids" --on-cpu -F "${PERF_FREQ:-999}" --format svg -o - -- "$@"
+	exec offcpu-flame --comm "$name" --on-cpu -F "${PERF_FREQ:-999}" --format svg -o - -- "$@"
 fi
 exec "$@"
