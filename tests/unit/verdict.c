@@ -338,6 +338,7 @@ static void add_io(const char *group, const char *item, uint64_t requests, bool 
 {
 	*profile__metric(profile, group, item, "requests") = requests;
 	*profile__metric(profile, group, item, "target_requests") = is_target ? requests : 0;
+	*profile__metric(profile, group, item, "bytes") = requests * 4096;
 	*profile__metric(profile, group, item, "total_ns") = requests * NS_PER_MS;
 }
 
@@ -349,12 +350,14 @@ static void the_disk_is_the_targets_and_its_hog_is_named(void **state)
 	add_io("submitter", "sda1/7/backup", 9000, false);
 	add_io("disk", "sda", 1000, true);
 	add_io("submitter", "sda/1/app", 100, true);
-	add_io("submitter", "sda/9/a/b", 900, false);
-	expect("disk",
-	       "sda takes 1.00 ms on average. 90% of its load comes from a/b (PID 9), which "
-	       "is not the target");
-	add_io("submitter", "sda/1/app", 900, true);
-	add_io("submitter", "sda/9/a/b", 100, false);
+	add_io("submitter", "sda/0/[writeback]", 300, false);
+	add_io("submitter", "sda/8/a/b", 150, false);
+	add_io("submitter", "sda/9/a/b", 250, false);
+	add_io("submitter", "sda/10/a/b", 200, false);
+	expect("disk", "sda takes 1.00 ms on average. 60% of its load");
+	expect("disk", "from a/b (PID 9 +2), which is not the target");
+	add_io("disk", "sda", 5000, true);
+	add_io("submitter", "sda/1/app", 4100, true);
 	expect("disk", "app (PID 1), the target itself");
 }
 

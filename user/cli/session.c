@@ -19,7 +19,7 @@ struct option_group session__run_options(struct session *session)
 {
 	static const struct option_spec specs[] = {
 		{ "duration", 'd', "TIME", option__duration, AT(duration_ns),
-		  "stop after 30, 0.5, 500ms, 2m (default: at Ctrl-C)" },
+		  "stop after this long: 30, 0.5, 500ms, 2m" },
 		{ "max-threads", 0, "N", option__positive, AT(capture_opts.max_threads),
 		  "room for this many threads at a time" },
 		{ "verbose", 'v', NULL, option__flag, AT(verbose), "show libbpf's messages" },

@@ -1,6 +1,7 @@
 /* The why command: one recording, then a verdict with its evidence. */
 #include "cli/why.h"
 
+#include "base/text.h"
 #include "base/units.h"
 #include "capture/block_collector.h"
 #include "capture/counters.h"
@@ -85,6 +86,7 @@ static char *spell_target(const struct session *session)
 {
 	const struct targets *targets = &session->targets;
 	__autofree char *text = NULL;
+	__autofree char *shown = NULL;
 	size_t size;
 	FILE *out = open_memstream(&text, &size);
 
@@ -101,6 +103,11 @@ static char *spell_target(const struct session *session)
 	for (char **word = session->command; word && *word; word++)
 		write_word(out, word == session->command ? " -- " : " ", *word);
 	fclose(out);
+	/* A line break, say, cannot be shown, and a command without it would be another one. */
+	shown = memory__string(text);
+	text__make_inert(shown);
+	if (strcmp(shown, text) != 0)
+		return memory__string(session->targets.command_tgid ? "-- COMMAND" : "TARGET");
 	return memory__string(text + (*text == ' '));
 }
 

@@ -125,8 +125,6 @@ static void write_io(struct json *json, const char *name, const struct io_figure
 	json__uint(json, "target_requests", io->target_requests);
 	json__uint(json, "bytes", io->bytes);
 	json__uint(json, "total_ns", io->total_ns);
-	json__uint(json, "p50_ns", io->p50_ns);
-	json__uint(json, "p99_ns", io->p99_ns);
 	json__uint(json, "max_ns", io->max_ns);
 }
 
@@ -134,11 +132,14 @@ static void write_disk(struct json *json, const struct disk_load *disk)
 {
 	json__begin_object(json, NULL);
 	write_io(json, disk->name, &disk->io);
+	json__uint(json, "p50_ns", disk->p50_ns);
+	json__uint(json, "p99_ns", disk->p99_ns);
 	json__begin_array(json, "submitters");
 	vec__each(submitter, &disk->submitters) {
 		json__begin_object(json, NULL);
 		write_io(json, submitter->name, &submitter->io);
 		json__uint(json, "pid", submitter->tgid);
+		json__uint(json, "processes", submitter->processes);
 		json__end_object(json);
 	}
 	json__end_array(json);

@@ -349,17 +349,18 @@ static void print_counts(struct screen *screen)
 static void print_submitter(struct screen *screen, const struct disk_load *disk,
 			    const struct submitter *submitter)
 {
-	add(screen, "  %8s of the load: %s",
-	    units__percent(submitter->io.total_ns, disk->io.total_ns).text, submitter->name);
-	if (submitter->tgid)
-		add(screen, " (PID %u)", submitter->tgid);
+	add(screen, "  %8s of the load: %s%s",
+	    units__percent(submitter->io.total_ns, disk->io.total_ns).text, submitter->name,
+	    submitter__pids(submitter).text);
 	if (submitter__is_kernel(submitter))
 		add(screen, ", the kernel");
 	else if (!screen->evidence->facts.whole_machine)
 		add(screen, submitter->io.target_requests ? ", the target" : ", not the target");
-	add(screen, "; %s request%s, %s, mean %s", units__count(submitter->io.requests).text,
-	    plural(submitter->io.requests), units__bytes(submitter->io.bytes).text,
-	    units__duration(submitter->io.total_ns / submitter->io.requests).text);
+	add(screen, "; %s request%s, %s", units__count(submitter->io.requests).text,
+	    plural(submitter->io.requests), units__bytes(submitter->io.bytes).text);
+	if (submitter->io.target_requests)
+		add(screen, ", mean %s",
+		    units__duration(submitter->io.total_ns / submitter->io.requests).text);
 	end_row(screen);
 }
 
@@ -369,8 +370,8 @@ static void print_disk(struct screen *screen, const struct disk_load *disk, size
 
 	add(screen, "Disk %s: %s request%s, %s; latency with queueing p50 %s, p99 %s, max %s",
 	    disk->name, units__count(disk->io.requests).text, plural(disk->io.requests),
-	    units__bytes(disk->io.bytes).text, units__duration(disk->io.p50_ns).text,
-	    units__duration(disk->io.p99_ns).text, units__duration(disk->io.max_ns).text);
+	    units__bytes(disk->io.bytes).text, units__duration(disk->p50_ns).text,
+	    units__duration(disk->p99_ns).text, units__duration(disk->io.max_ns).text);
 	end_row(screen);
 	vec__each(submitter, &disk->submitters) {
 		bool is_target = submitter->io.target_requests;

@@ -49,7 +49,6 @@ struct load {
 	uint64_t life_ns;
 	uint64_t work_ns;   /* running, or in a wait that is never idleness */
 	uint64_t queued_ns; /* runnable */
-	uint64_t turns_ns;  /* see takes_turns */
 };
 
 /* A function that waits on a condition variable or a semaphore. */
@@ -57,7 +56,8 @@ struct gate {
 	struct gate_key {
 		uint32_t library_call, function;
 	} key;
-	uint64_t wakes, wakes_by_peers; /* a peer waits at this gate at other times */
+	uint64_t wakes, wakes_by_peers;	 /* a peer waits at this gate at other times */
+	uint64_t waited_ns, visitors_ns; /* the second is all the time of those who waited */
 };
 
 struct visitor {
@@ -165,9 +165,17 @@ static void find_gates(struct sorter *sorter)
 	struct visitor visitor;
 
 	table__each(const struct sample, sample, &profile->samples) {
-		visitor.key.tid = profile->threads.items[sample->key.thread].tid;
-		if (gate_of(sorter, sample, &visitor.key.gate))
-			table__put(&visitors, &visitor.key, NULL);
+		const struct thread *thread = &profile->threads.items[sample->key.thread];
+		struct gate *gate;
+		bool is_new;
+
+		visitor.key.tid = thread->tid;
+		if (!gate_of(sorter, sample, &visitor.key.gate))
+			continue;
+		table__put(&visitors, &visitor.key, &is_new);
+		gate = table__put(&sorter->gates, &visitor.key.gate, NULL);
+		gate->waited_ns += sample->value;
+		gate->visitors_ns += is_new ? life_ns(thread) : 0;
 	}
 	table__each(const struct sample, sample, &profile->samples) {
 		struct gate *gate;
@@ -183,16 +191,15 @@ static void find_gates(struct sorter *sorter)
 }
 
 /* A pool is woken by those who bring work. Threads that wake each other are taking turns. */
-static bool takes_turns(const struct sorter *sorter, const struct sample *sample)
+static const struct gate *turns_taken_at(const struct sorter *sorter, const struct sample *sample)
 {
-	const struct gate *gate;
 	struct gate_key key;
+	const struct gate *gate =
+		gate_of(sorter, sample, &key) ? table__find(&sorter->gates, &key) : NULL;
 
-	if (!gate_of(sorter, sample, &key))
-		return false;
-	gate = table__find(&sorter->gates, &key);
-	return gate && gate->wakes >= TURNS_AT_LEAST &&
-	       (double)gate->wakes_by_peers >= TURNS_SHARE * (double)gate->wakes;
+	if (!gate || gate->wakes < TURNS_AT_LEAST)
+		return NULL;
+	return (double)gate->wakes_by_peers >= TURNS_SHARE * (double)gate->wakes ? gate : NULL;
 }
 
 /* CAUSE_WAITING stands for every wait that may yet turn out to be idleness. */
@@ -305,13 +312,13 @@ static bool awaits_recorded_thread(const struct sorter *sorter, const struct sam
 static enum cause cause_of_wait(const struct sorter *sorter, const struct sample *sample)
 {
 	const struct load *load = &sorter->loads[sample->key.thread];
-	bool turns = takes_turns(sorter, sample);
+	const struct gate *turns = turns_taken_at(sorter, sample);
 
 	if (sorter->facts.whole_machine)
 		return CAUSE_IDLE;
 	if (sample->key.reason == REASON_STOPPED)
 		return CAUSE_WAITING;
-	if (turns && load->turns_ns >= load->life_ns / 2)
+	if (turns && turns->waited_ns >= turns->visitors_ns / 3)
 		return CAUSE_LOCK;
 	if (awaits_recorded_thread(sorter, sample) || (sorter->pace_is_set && !is_busy(load)) ||
 	    is_bystander(sorter, load) || is_dormant(sorter, sample))
@@ -345,8 +352,6 @@ enum cause *causes__of(const struct profile *profile)
 			loads[sample->key.thread].queued_ns += sample->value;
 		else if (causes[i] != CAUSE_WAITING)
 			loads[sample->key.thread].work_ns += sample->value;
-		else if (takes_turns(&sorter, sample))
-			loads[sample->key.thread].turns_ns += sample->value;
 	}
 	weigh_threads(&sorter);
 	for (size_t i = 0; i < profile->samples.count; i++) {

@@ -2,6 +2,8 @@
 
 #include "base/text.h"
 
+#include <stdio.h>
+
 static struct io_figures figures_of(const struct profile *profile, const char *group,
 				    const char *item)
 {
@@ -10,8 +12,6 @@ static struct io_figures figures_of(const struct profile *profile, const char *g
 		.target_requests = profile__metric_or_zero(profile, group, item, "target_requests"),
 		.bytes = profile__metric_or_zero(profile, group, item, "bytes"),
 		.total_ns = profile__metric_or_zero(profile, group, item, "total_ns"),
-		.p50_ns = profile__metric_or_zero(profile, group, item, "p50_ns"),
-		.p99_ns = profile__metric_or_zero(profile, group, item, "p99_ns"),
 		.max_ns = profile__metric_or_zero(profile, group, item, "max_ns"),
 	};
 }
@@ -34,6 +34,43 @@ static int by_latency(const void *left, const void *right)
 						: strcmp(a->name, b->name);
 }
 
+static int by_identity(const struct submitter *a, const struct submitter *b)
+{
+	int order = strcmp(a->name, b->name);
+
+	return order ? order : COMPARE(!a->io.target_requests, !b->io.target_requests);
+}
+
+static int by_identity_then_latency(const void *left, const void *right)
+{
+	int order = by_identity(left, right);
+
+	return order ? order : by_latency(left, right);
+}
+
+static void merge_namesakes(struct disk_load *disk)
+{
+	struct submitter *kept = NULL;
+	size_t count = 0;
+
+	vec__sort(&disk->submitters, by_identity_then_latency);
+	vec__each(next, &disk->submitters) {
+		if (!kept || by_identity(kept, next) != 0) {
+			kept = &disk->submitters.items[count++];
+			*kept = *next;
+			continue;
+		}
+		kept->processes++;
+		kept->io.requests += next->io.requests;
+		kept->io.target_requests += next->io.target_requests;
+		kept->io.bytes += next->io.bytes;
+		kept->io.total_ns += next->io.total_ns;
+		if (next->io.max_ns > kept->io.max_ns)
+			kept->io.max_ns = next->io.max_ns;
+	}
+	disk->submitters.count = count;
+}
+
 /* Their items are "DISK/PID/NAME". */
 static void add_submitters(const struct profile *profile, struct disk_load *disk)
 {
@@ -49,8 +86,9 @@ static void add_submitters(const struct profile *profile, struct disk_load *disk
 		tgid = (uint32_t)strtoul(item + length + 1, &rest, 10);
 		if (*rest == '/')
 			vec__push(&disk->submitters,
-				  { rest + 1, tgid, figures_of(profile, "submitter", item) });
+				  { rest + 1, tgid, 1, figures_of(profile, "submitter", item) });
 	}
+	merge_namesakes(disk);
 	vec__sort(&disk->submitters, by_latency);
 }
 
@@ -84,8 +122,11 @@ struct disk_loads disk_loads__of(const struct profile *profile)
 			vec__push(&disks.all,
 				  { .name = name, .io = figures_of(profile, "disk", name) });
 	}
-	vec__each(disk, &disks.all)
+	vec__each(disk, &disks.all) {
+		disk->p50_ns = profile__metric_or_zero(profile, "disk", disk->name, "p50_ns");
+		disk->p99_ns = profile__metric_or_zero(profile, "disk", disk->name, "p99_ns");
 		add_submitters(profile, disk);
+	}
 	vec__sort(&disks.all, by_relevance);
 	return disks;
 }
@@ -95,6 +136,27 @@ void disk_loads__clear(struct disk_loads *disks)
 	vec__each(disk, &disks->all)
 		vec__free(&disk->submitters);
 	vec__free(&disks->all);
+}
+
+const struct submitter *disk_load__heaviest(const struct disk_load *disk)
+{
+	vec__each(submitter, &disk->submitters) {
+		if (!submitter__is_kernel(submitter) && submitter->io.bytes > disk->io.bytes / 2)
+			return submitter;
+	}
+	return disk->submitters.count ? disk->submitters.items : NULL;
+}
+
+struct short_text submitter__pids(const struct submitter *submitter)
+{
+	struct short_text out = { "" };
+
+	if (submitter->tgid && submitter->processes > 1)
+		snprintf(out.text, sizeof(out.text), " (PID %u +%u)", submitter->tgid,
+			 submitter->processes - 1);
+	else if (submitter->tgid)
+		snprintf(out.text, sizeof(out.text), " (PID %u)", submitter->tgid);
+	return out;
 }
 
 bool submitter__is_kernel(const struct submitter *submitter)

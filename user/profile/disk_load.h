@@ -2,22 +2,26 @@
 #ifndef OFFCPU_FLAME_DISK_LOAD_H
 #define OFFCPU_FLAME_DISK_LOAD_H
 
+#include "base/units.h"
 #include "profile/profile.h"
 
 struct io_figures {
 	uint64_t requests, target_requests, bytes;
-	uint64_t total_ns, p50_ns, p99_ns, max_ns;
+	uint64_t total_ns, max_ns;
 };
 
+/* The processes of one name, either the target's or not: a script may start `dd` over and over. */
 struct submitter {
 	const char *name; /* untrusted */
-	uint32_t tgid;	  /* 0 for "[writeback]" and the like */
+	uint32_t tgid;	  /* of the heaviest; 0 for "[writeback]" and the like */
+	uint32_t processes;
 	struct io_figures io;
 };
 
 struct disk_load {
 	const char *name; /* untrusted */
 	struct io_figures io;
+	uint64_t p50_ns, p99_ns;
 	VEC(struct submitter) submitters; /* by their requests' summed latency, largest first */
 };
 
@@ -28,6 +32,11 @@ struct disk_loads {
 
 struct disk_loads disk_loads__of(const struct profile *profile); /* borrows its strings */
 void disk_loads__clear(struct disk_loads *disks);
+
+/* The one to blame: with most of the bytes if that is not the kernel, else the first; or NULL. */
+const struct submitter *disk_load__heaviest(const struct disk_load *disk);
+
+struct short_text submitter__pids(const struct submitter *submitter); /* " (PID 812 +2)" */
 
 /* The kernel, which writes back and keeps journals for everyone, the target included. */
 bool submitter__is_kernel(const struct submitter *submitter);

@@ -15,6 +15,9 @@
 #define CLEAR_LEAD_FROM 0.45
 #define LOCK_FROM 0.4
 
+/* To tell one use of the CPU from another. */
+#define ENOUGH_SAMPLES 4
+
 /* Instructions a cycle, and misses in 1000 instructions. */
 #define STALLED_IPC 1.0
 #define MANY_MISSES 5
@@ -46,6 +49,8 @@ static enum verdict_kind kind_of_running(const struct evidence *evidence)
 {
 	uint64_t seen_ns = evidence->user_ns + evidence->kernel_ns;
 
+	if (evidence->cpu_samples < ENOUGH_SAMPLES)
+		return VERDICT_COMPUTING;
 	if (evidence->in_calls_ns > seen_ns / 2)
 		return VERDICT_SYSCALLS;
 	if (evidence->faulting_ns > seen_ns / 2 || stalls_on_memory(&evidence->counts))

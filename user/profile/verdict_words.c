@@ -206,13 +206,12 @@ static void write_disk(const struct writer *writer)
 	}
 	fprintf(writer->out, " A request to " NAME " takes %s on average.", disk->name,
 		units__duration(disk->io.total_ns / disk->io.requests).text);
-	if (!disk->submitters.count)
+	top = disk_load__heaviest(disk);
+	if (!top)
 		return;
-	top = disk->submitters.items;
-	fprintf(writer->out, " %.0f%% of its load comes from " NAME,
-		percent(top->io.total_ns, disk->io.total_ns), top->name);
-	if (top->tgid)
-		fprintf(writer->out, " (PID %u)", top->tgid);
+	fprintf(writer->out, " %.0f%% of its load and %.0f%% of its bytes come from " NAME "%s",
+		percent(top->io.total_ns, disk->io.total_ns),
+		percent(top->io.bytes, disk->io.bytes), top->name, submitter__pids(top).text);
 	if (submitter__is_kernel(top))
 		fputs(", which is the kernel working for whoever wrote", writer->out);
 	else if (!evidence->facts.whole_machine)
