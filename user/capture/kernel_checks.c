@@ -57,14 +57,14 @@ void kernel_checks__stack_depth(struct finding *finding)
 	check_limit(finding, "perf_event_max_stack", USUAL_STACK_DEPTH, USUAL_STACK_DEPTH);
 }
 
-/* Returns a descriptor or -errno. The program is only loaded if it `reads_kernel`, never run. */
+/* Returns a descriptor or -errno. One that `reads_kernel` is for loading only. */
 static int load_empty_program(bool reads_kernel)
 {
 	const struct bpf_insn code[] = {
 		{ .code = BPF_ALU64 | BPF_MOV | BPF_X,
 		  .dst_reg = BPF_REG_1,
 		  .src_reg = BPF_REG_10 },
-		{ .code = BPF_ALU64 | BPF_ADD | BPF_K, .dst_reg = BPF_REG_1, .imm = -8 },
+		{ .code = BPF_ALU64 | BPF_ADD, .dst_reg = BPF_REG_1, .imm = -8 },
 		{ .code = BPF_ALU64 | BPF_MOV | BPF_K, .dst_reg = BPF_REG_2, .imm = 8 },
 		{ .code = BPF_ALU64 | BPF_MOV | BPF_K, .dst_reg = BPF_REG_3 },
 		{ .code = BPF_JMP | BPF_CALL, .imm = BPF_FUNC_probe_read_kernel },

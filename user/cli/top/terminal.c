@@ -11,6 +11,7 @@
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
 #include <sys/ioctl.h>
+#include <term.h>
 #include <termios.h>
 
 #define ESCAPE_WAIT_MS 50
@@ -128,13 +129,24 @@ static int watch_input(void)
 	       epoll_ctl(epoll_fd, EPOLL_CTL_ADD, STDIN_FILENO, &readable);
 }
 
+static bool terminfo_knows_us(void)
+{
+	int cause;
+
+	if (setupterm(NULL, STDOUT_FILENO, &cause) != OK)
+		return false;
+	del_curterm(cur_term);
+	return true;
+}
+
 int terminal__open(struct error *err)
 {
 	if (watch_input() || tcgetattr(STDOUT_FILENO, &modes_before))
 		return error__from_errno(err, "cannot set up the terminal (--plain needs none)");
 	catch_signals();
-	screen = newterm(NULL, stdout, stdin);
-	if (!screen && setenv("TERMINFO", fallback_terminfo, true) == 0)
+	if (terminfo_knows_us())
+		screen = newterm(NULL, stdout, stdin);
+	else if (setenv("TERMINFO", fallback_terminfo, true) == 0)
 		screen = newterm("offcpu-flame", stdout, stdin);
 	if (!screen)
 		return error__set(err, ENOENT,
