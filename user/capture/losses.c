@@ -50,7 +50,7 @@ void losses__report(const struct losses *losses, struct profile *profile)
 		profile__add_note(
 			profile,
 			"%llu stacks are under [no stack]: they came faster than "
-			"offcpu-flame was let read them; run it with 'nice -n -20', or take "
+			"offcpu-flame could read them; run it with 'nice -n -20', or take "
 			"fewer (no --exact, a lower -F)",
 			counts[COUNTER_RING_FULL]);
 	if (counts[COUNTER_RESUME_MISSED])
