@@ -52,8 +52,7 @@ def test_more_threads_than_there_is_room_for(workload, spawn):
 
 def test_two_hundred_thousand_distinct_stacks(workload, spawn):
     program = spawn(workload("churn"), "stacks", 200000)
-    with Recorder("-p", program.pid, "--exact", "-U", "--only", "sleep",
-                  under=["nice", "-n", "-20"]) as recorded:
+    with Recorder("-p", program.pid, "--exact", "-U", "--only", "sleep") as recorded:
         play(program)
     # A sleep this short is now and then over before the thread has left the CPU.
     assert len(recorded.folded.stacks) >= 0.9 * 200000
@@ -79,7 +78,7 @@ def test_a_full_table_of_stacks_loses_stacks_but_no_time(workload, spawn):
 
 def test_a_storm_of_processes(workload, spawn):
     program = spawn(workload("churn"), "processes", 3000)
-    with Recorder("-p", program.pid, under=["nice", "-n", "-20"]) as recorded:
+    with Recorder("-p", program.pid) as recorded:
         play(program)
     assert len({thread.tgid for thread in recorded.saved.threads}) == 3001
     assert recorded.folded.share("[truncated]") < 0.01
@@ -97,7 +96,7 @@ def test_stopped_for_five_seconds_with_a_full_ring(workload, spawn):
             time.sleep(max(0, 5 - (time.monotonic() - began)))
     assert recorded.saved.counter("ring full") > 0
     assert recorded.folded.having("[no stack]").total > 0
-    assert "nice -n -20" in recorded.stderr
+    assert "do not stop or throttle it" in recorded.stderr
     assert len({thread.tgid for thread in recorded.saved.threads}) == 2002
     assert recorded.saved.thread("pong").total_ns == approx(recorded.saved.duration_ns, rel=0.001)
     assert_adds_up(recorded)

@@ -109,7 +109,7 @@ def test_two_spinners_on_one_cpu_are_preempted_not_blocked(workload, spawn):
 
 def ping_pong(workload, spawn, *options):
     program = spawn(*FAVOURED, "taskset", "-c", LAST_CPU, workload("pingpong"), 200000, 10000)
-    with Recorder("-p", program.pid, *options, under=FAVOURED) as run:
+    with Recorder("-p", program.pid, *options) as run:
         print(file=program.stdin)
         rare_ns = int(program.stdout.readline().split()[1])
     return run, rare_ns

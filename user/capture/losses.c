@@ -50,7 +50,7 @@ void losses__report(const struct losses *losses, struct profile *profile)
 		profile__add_note(
 			profile,
 			"%llu stacks are under [no stack]: they came faster than "
-			"offcpu-flame could read them; run it with 'nice -n -20', or take "
+			"offcpu-flame could read them; do not stop or throttle it, or take "
 			"fewer (no --exact, a lower -F)",
 			counts[COUNTER_RING_FULL]);
 	if (counts[COUNTER_RESUME_MISSED])
@@ -63,7 +63,7 @@ void losses__report(const struct losses *losses, struct profile *profile)
 		profile__add_note(
 			profile,
 			"some records of new processes were lost, so stacks of short-lived "
-			"ones may be [truncated]; run offcpu-flame with 'nice -n -20'");
+			"ones may be [truncated]; do not stop or throttle offcpu-flame");
 	if (!privileges__has(CAP_SYS_PTRACE) && overview__of(profile).truncated_ns)
 		profile__add_note(profile, "the stacks of other users' processes are [truncated] "
 					   "without CAP_SYS_PTRACE; grant it, or use sudo");

@@ -6,8 +6,10 @@
 #include "cli/target_options.h"
 
 #include <errno.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 
+#define READER_NICE (-20)
 #define AT(field) offsetof(struct session, field)
 
 struct option_group session__target_options(struct session *session)
@@ -132,6 +134,16 @@ static void announce(const struct session *session, const char *what)
 		      end);
 }
 
+/*
+ * On an overloaded machine the reader must get its turn, or the ring fills before the first
+ * rules are learned. It needs little time. A priority that the user chose is left alone.
+ */
+static void raise_priority(struct session *session)
+{
+	session->favoured =
+		getpriority(PRIO_PROCESS, 0) == 0 && setpriority(PRIO_PROCESS, 0, READER_NICE) == 0;
+}
+
 int session__start(struct session *session, const char *what, struct error *err)
 {
 	int status = 0;
@@ -147,6 +159,7 @@ int session__start(struct session *session, const char *what, struct error *err)
 		session->targets.command_name = session->command[0];
 	}
 	session->signal_fd = signals__catch();
+	raise_priority(session);
 	status = capture__new(&session->capture_opts, &session->capture, err);
 	if (status)
 		return status;
@@ -221,9 +234,12 @@ uint64_t session__next_interval_ns(const struct session *session, uint64_t inter
 
 int session__collect(struct session *session, struct profile **out, struct error *err)
 {
-	/* First the stacks of what still waits, then the end of those who wait. */
-	int status = capture__collect(session->capture, session->over, out, err);
+	int status;
 
+	if (session->over && session->favoured) /* naming and drawing can wait their turn */
+		setpriority(PRIO_PROCESS, 0, 0);
+	/* First the stacks of what still waits, then the end of those who wait. */
+	status = capture__collect(session->capture, session->over, out, err);
 	if (session->over && session->command)
 		child__stop(&session->child);
 	return status;

@@ -21,7 +21,8 @@ struct session {
 	struct child child;
 	uint64_t start_ns;
 	int signal_fd;
-	bool over; /* the duration has passed, the targets have ended, or a signal came */
+	bool favoured; /* we have raised our priority */
+	bool over;     /* the duration has passed, the targets have ended, or a signal came */
 };
 
 struct option_group session__target_options(struct session *session); /* -p, -t, -a, ... */
