@@ -141,7 +141,8 @@ void disk_loads__clear(struct disk_loads *disks)
 const struct submitter *disk_load__heaviest(const struct disk_load *disk)
 {
 	vec__each(submitter, &disk->submitters) {
-		if (!submitter__is_kernel(submitter) && submitter->io.bytes > disk->io.bytes / 2)
+		if (!submitter__is_kernel(submitter) && submitter->io.bytes > disk->io.bytes / 2 &&
+		    submitter->io.total_ns > disk->io.total_ns / 4)
 			return submitter;
 	}
 	return disk->submitters.count ? disk->submitters.items : NULL;

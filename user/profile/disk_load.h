@@ -33,7 +33,7 @@ struct disk_loads {
 struct disk_loads disk_loads__of(const struct profile *profile); /* borrows its strings */
 void disk_loads__clear(struct disk_loads *disks);
 
-/* The one to blame: with most of the bytes if that is not the kernel, else the first; or NULL. */
+/* A process with most of the bytes and a quarter of the load, else the first; NULL if none. */
 const struct submitter *disk_load__heaviest(const struct disk_load *disk);
 
 struct short_text submitter__pids(const struct submitter *submitter); /* " (PID 812 +2)" */
