@@ -5,6 +5,7 @@ import re
 import shutil
 import signal
 import subprocess
+import sys
 import time
 from pathlib import Path
 
@@ -127,6 +128,33 @@ def test_a_command_that_outlasts_the_duration_is_ended_without_failure():
     recorded = record("-d", 0.2, "--", "sleep", 1000)
     assert recorded.folded.share("sleep", "clock_nanosleep", "[sleep]") > 0.3
     assert not Path(f"/proc/{recorded.saved.thread('sleep').tgid}").exists()
+
+
+def test_a_stopped_command_is_ended_too():
+    recorded = record("-d", 0.2, "--", "sh", "-c", "kill -STOP $$")
+    assert not Path(f"/proc/{recorded.saved.thread('sh').tgid}").exists()
+
+
+def test_ctrl_c_is_no_failure_of_a_command_that_takes_a_moment_to_die(spawn, tmp_path):
+    script = "import time; print('ready', flush=True); time.sleep(1000)"
+    recorder = spawn("env", "--default-signal", BINARY, "-o", tmp_path / "x.svg", "--",
+                     sys.executable, "-c", script)
+    os.killpg(recorder.pid, signal.SIGINT)
+    assert recorder.wait() == 0 and (tmp_path / "x.svg").exists()
+
+
+def test_a_signal_during_start_up_runs_nothing_and_replaces_nothing(tmp_path):
+    def raise_a_signal_that_waits_for_its_handler():
+        signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTERM])
+        os.kill(os.getpid(), signal.SIGTERM)
+
+    graph = tmp_path / "x.svg"
+    graph.write_text("earlier")
+    done = subprocess.run([BINARY, "-o", graph, "--", "touch", tmp_path / "ran"], text=True,
+                          capture_output=True, preexec_fn=raise_a_signal_that_waits_for_its_handler)
+    (line,) = done.stderr.splitlines()
+    assert done.returncode == 125 and "interrupted before the recording began" in line
+    assert list(tmp_path.iterdir()) == [graph] and graph.read_text() == "earlier"
 
 
 def test_stdout_carries_only_the_result():

@@ -161,6 +161,11 @@ int session__start(struct session *session, const char *what, struct error *err)
 	session->signal_fd = signals__catch();
 	raise_priority(session);
 	status = capture__new(&session->capture_opts, &session->capture, err);
+	/* COMMAND must not start now, nor an empty graph replace an earlier one. */
+	if (signals__count())
+		return error__set(err, EINTR,
+				  "interrupted before the recording began, so nothing was written; "
+				  "wait for the line that announces it");
 	if (status)
 		return status;
 	session->start_ns = capture__start(session->capture);
@@ -183,14 +188,14 @@ static void show_progress(const struct session *session, uint64_t before_ns, uin
 
 static bool is_cut_short(struct session *session)
 {
+	bool ended = session->command ? child__has_ended(&session->child)
+				      : capture__targets_ended(session->capture);
+
+	if (!signals__count())
+		return ended;
 	/* A Ctrl-C reaches COMMAND too; that is our way to stop, not its failure. */
-	if (signals__count()) {
-		if (session->command && child__has_ended(&session->child))
-			session->child.status = STATUS_DONE;
-		return true;
-	}
-	return session->command ? child__has_ended(&session->child)
-				: capture__targets_ended(session->capture);
+	child__excuse(&session->child);
+	return true;
 }
 
 bool session__wait(struct session *session, uint64_t end_ns, struct pollfd *input)

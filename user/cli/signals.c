@@ -32,7 +32,9 @@ int signals__catch(void)
 	static const int numbers[] = { SIGINT, SIGTERM, SIGHUP, SIGCHLD };
 	struct sigaction action = { .sa_handler = on_signal,
 				    .sa_flags = SA_RESTART | SA_NOCLDSTOP };
+	sigset_t caught;
 
+	sigemptyset(&caught);
 	wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
 	for (size_t i = 0; i < ARRAY_SIZE(numbers); i++) {
 		struct sigaction before;
@@ -41,7 +43,9 @@ int signals__catch(void)
 		sigaction(numbers[i], NULL, &before);
 		if (numbers[i] != SIGHUP || before.sa_handler != SIG_IGN)
 			sigaction(numbers[i], &action, NULL);
+		sigaddset(&caught, numbers[i]);
 	}
+	sigprocmask(SIG_UNBLOCK, &caught, NULL); /* a mask is inherited, from any parent */
 	return wake_fd;
 }
 
