@@ -2,8 +2,10 @@
 import contextlib
 import os
 import re
+import shutil
 import signal
 import subprocess
+import threading
 import time
 from pathlib import Path
 
@@ -184,3 +186,28 @@ def test_keep_bounds_the_files(workload, spawn, tmp_path):
     done = run("-p", program.pid, "--every", 1, "-d", 3, "--keep", 2, "-o", tmp_path / "%s.folded")
     written = re.findall(r"\d{10}\.folded", done.stderr)
     assert sorted(path.name for path in tmp_path.iterdir()) == sorted(set(written))[1:]
+
+
+def test_every_lets_go_of_what_has_ended_and_knows_it_again(workload, spawn, tmp_path):
+    def held():
+        paths, links = [], Path(f"/proc/{recorder.pid}/fd").iterdir()
+        for link in links:
+            with contextlib.suppress(FileNotFoundError):
+                paths.append(os.readlink(link))
+        return paths
+
+    program = shutil.copy(workload("waits"), tmp_path / "brief")
+    shell = spawn("sh", "-c", f"echo ready; while read x; do unshare -m {program} forks 20; done")
+    recorder = spawn(BINARY, "-p", shell.pid, "--every", 0.2, "-o", tmp_path / "%s.pb.gz",
+                     stderr=subprocess.STDOUT, ready="Recording")
+    threading.Thread(target=recorder.stdout.read).start()
+    for _ in range(2):
+        play(shell)
+        wait_until(lambda: str(program) in held(), "the program is opened")
+        print(file=shell.stdin)
+        wait_until(lambda: str(program) not in held() and held().count("/") == 1,
+                   "the program and its root are closed")
+    recorder.terminate()
+    assert recorder.wait() == 0
+    folded = Folded.parse(run("render", *tmp_path.glob("*.pb.gz"), "-f").stdout)
+    assert folded.having("_start", "main", "child_work", "[sleep]").total >= 2 * 20 * 10000 * 0.95

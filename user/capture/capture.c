@@ -276,6 +276,14 @@ static void count_losses(struct capture *capture)
 	capture->overflows_before = sideband__overflows(capture->parts.sideband);
 }
 
+/* An open file pins its disk space and its mount, and a night sees many containers. */
+static void close_unused_files(const struct capture *capture)
+{
+	spaces__keep_files(capture->parts.spaces);
+	modules__age(capture->parts.modules, namer__forget, capture->namer);
+	teacher__forget_unused_files(capture->parts.teacher);
+}
+
 int capture__collect(struct capture *capture, bool last, struct profile **out, struct error *err)
 {
 	__cleanup(window__free_at) struct window *window = NULL;
@@ -301,6 +309,8 @@ int capture__collect(struct capture *capture, bool last, struct profile **out, s
 	reconcile(window, capture->tracer.settings, capture->namer, last, profile);
 	losses__report(&capture->losses, profile);
 	capture->losses.revived_cpu = -1;
+	if (!last && capture->stacks)
+		close_unused_files(capture);
 	*out = profile;
 	return 0;
 }

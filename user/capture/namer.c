@@ -95,6 +95,11 @@ void namer__end(struct namer *namer)
 		kallsyms__free(take_pointer(namer->kallsyms));
 }
 
+void namer__forget(void *namer, struct elf_file *file)
+{
+	symbolizer__forget(((struct namer *)namer)->with.symbolizer, file);
+}
+
 static void read_kernel_stack(const struct namer *namer, uint32_t number, struct kernel_stack *out)
 {
 	size_t depth;

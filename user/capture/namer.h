@@ -24,4 +24,7 @@ void namer__describe(struct namer *namer, const struct raw_sample_key *raw, uint
 /* Adds notes on the files that cost the most names and frames. */
 void namer__end(struct namer *namer);
 
+/* Drops the symbols of a file that is about to be closed. */
+void namer__forget(void *namer, struct elf_file *file);
+
 #endif

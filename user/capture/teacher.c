@@ -86,14 +86,26 @@ void teacher__introduce(struct teacher *teacher, uint64_t file_key,
 			const struct code_location *location)
 {
 	const struct bpf_map *files = teacher->tracer->skeleton->maps.files;
-	struct module *module = modules__at(teacher->modules, location->owner);
+	const struct module *module = modules__at(teacher->modules, location->owner);
 
 	/* A file that was gone may yet be opened through a process that lives longer. */
 	if (location->kind == CODE_UNREADABLE && module->failure == ENOENT)
 		return;
 	if (bpf_map_update_elem(bpf_map__fd(files), &file_key, &location->owner, BPF_ANY) == -E2BIG)
 		tracer__read_map(files, true, ignore_entry, NULL);
-	module->file_key = file_key;
+}
+
+static void forget_if_unused(void *context, const void *key, const void *value)
+{
+	const struct teacher *teacher = context;
+
+	if (modules__at(teacher->modules, *(const uint32_t *)value)->age >= MODULE_UNUSED_AGE)
+		bpf_map_delete_elem(bpf_map__fd(teacher->tracer->skeleton->maps.files), key);
+}
+
+void teacher__forget_unused_files(struct teacher *teacher)
+{
+	tracer__read_map(teacher->tracer->skeleton->maps.files, false, forget_if_unused, teacher);
 }
 
 /* Starts afresh when the maps are full. The pauses let walks that hold an old rule end. */

@@ -16,6 +16,9 @@ void teacher__free(struct teacher *teacher); /* accepts NULL */
 void teacher__introduce(struct teacher *teacher, uint64_t file_key,
 			const struct code_location *location);
 
+/* The kernel names them no more, until they are introduced again. */
+void teacher__forget_unused_files(struct teacher *teacher);
+
 /* Loads the rules around a location, unless they are loaded. */
 void teacher__teach(struct teacher *teacher, const struct code_location *location);
 

@@ -29,6 +29,7 @@ struct root {
 		uint64_t mount, inode;
 	} identity;
 	int fd;
+	unsigned int age;
 };
 
 struct modules {
@@ -72,6 +73,7 @@ void modules__free(struct modules *modules)
 		unwind_table__free(module->table);
 		elf_file__free(module->file);
 		free(module->path);
+		free(module->closed_build_id);
 	}
 	table__each(struct root, root, &modules->roots)
 		close(root->fd);
@@ -86,11 +88,6 @@ void modules__free(struct modules *modules)
 struct module *modules__at(const struct modules *modules, uint32_t number)
 {
 	return &modules->all.items[number < modules->all.count ? number : 0];
-}
-
-uint32_t modules__end(const struct modules *modules)
-{
-	return (uint32_t)modules->all.count;
 }
 
 static uint64_t modified_ns(const struct stat *status)
@@ -162,6 +159,16 @@ static uint32_t add_failed(struct modules *modules, const char *path, int failur
 	return modules->failed_numbers.items[known];
 }
 
+/* A file that comes back has its old number, so that one run every minute uses up none. */
+static bool reopen(struct module *module, struct elf_file *file)
+{
+	if (strcmp(module->closed_build_id, elf_file__build_id(file)) != 0)
+		return false;
+	free(module->closed_build_id);
+	*module = (struct module){ module->path, file, unwind_table__new(file), 0, 0, NULL };
+	return true;
+}
+
 uint32_t modules__open(struct modules *modules, const struct mapped_code *code,
 		       const struct mapper *mapper)
 {
@@ -180,12 +187,14 @@ uint32_t modules__open(struct modules *modules, const struct mapped_code *code,
 	version = (struct file_version){ status.st_dev, status.st_ino, (uint64_t)status.st_size,
 					 modified_ns(&status) };
 	known = table__find(&modules->files, &version);
-	if (known)
+	if (known && modules__at(modules, known->number)->file)
 		return known->number;
 	if (fd >= modules->descriptor_limit)
 		return add_failed(modules, code->path, EMFILE);
 	if (elf_file__open(take_fd(&fd), code->path, mapper->root_fd, &file, NULL))
 		return add_failed(modules, code->path, ENOEXEC);
+	if (known && reopen(modules__at(modules, known->number), file))
+		return known->number;
 	number = add(modules, code->path, file, 0);
 	known = table__put(&modules->files, &version, NULL);
 	known->number = number;
@@ -219,11 +228,58 @@ int modules__hold_root(struct modules *modules, uint32_t tid)
 		return -1;
 	identity = (struct root_identity){ status.stx_mnt_id, status.stx_ino };
 	root = table__find(&modules->roots, &identity);
-	if (root)
+	if (root) {
+		root->age = 0;
 		return root->fd;
+	}
 	if (fd >= modules->descriptor_limit)
 		return -1;
 	root = table__put(&modules->roots, &identity, NULL);
 	root->fd = take_fd(&fd);
 	return root->fd;
+}
+
+void modules__keep(struct modules *modules, uint32_t number)
+{
+	modules__at(modules, number)->age = 0;
+}
+
+void modules__keep_root(struct modules *modules, int root_fd)
+{
+	table__each(struct root, root, &modules->roots) {
+		if (root->fd == root_fd)
+			root->age = 0;
+	}
+}
+
+static bool is_root_of_a_file(const struct modules *modules, int root_fd)
+{
+	vec__each(module, &modules->all) {
+		if (module->file && elf_file__root_fd(module->file) == root_fd)
+			return true;
+	}
+	return false;
+}
+
+void modules__age(struct modules *modules, void (*before_closing)(void *, struct elf_file *),
+		  void *context)
+{
+	modules__keep(modules, modules->vdso);
+	vec__each(module, &modules->all) {
+		if (!module->file || ++module->age <= MODULE_UNUSED_AGE)
+			continue;
+		before_closing(context, module->file);
+		module->closed_build_id = memory__string(elf_file__build_id(module->file));
+		module->failure = ENOENT;
+		unwind_table__free(take_pointer(module->table));
+		elf_file__free(take_pointer(module->file));
+	}
+	for (size_t i = modules->roots.count; i-- > 0;) {
+		struct root *root = table__at(&modules->roots, i);
+
+		if (++root->age <= MODULE_UNUSED_AGE || is_root_of_a_file(modules, root->fd))
+			continue;
+		close(root->fd);
+		table__remove(&modules->roots, root);
+	}
 }

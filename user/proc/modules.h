@@ -1,16 +1,23 @@
-/* The files that traced processes run, opened while they can be and held to the end. */
+/* The files that traced processes run, opened while they can be and held while in use. */
 #ifndef OFFCPU_FLAME_MODULES_H
 #define OFFCPU_FLAME_MODULES_H
 
 #include "proc/proc_text.h"
 #include "unwind/unwind_table.h"
 
+/*
+ * A file of this age is no longer in use, and BPF must forget it. The window under way may still
+ * name it, so it is closed only at the next age.
+ */
+#define MODULE_UNUSED_AGE 2
+
 struct module {
 	char *path;
 	struct elf_file *file; /* NULL if it could not be read */
 	struct unwind_table *table;
-	int failure;	   /* then an errno value: ENOENT if it was gone, ENOEXEC if no ELF file */
-	uint64_t file_key; /* what BPF last knew it by, or 0 */
+	int failure;	  /* then an errno value: ENOENT if it was gone, ENOEXEC if no ELF file */
+	unsigned int age; /* calls of modules__age since it was last opened or kept */
+	char *closed_build_id; /* set while it is closed for its age */
 };
 
 /* Where to look for a mapped file. */
@@ -27,13 +34,19 @@ void modules__free(struct modules *modules); /* accepts NULL */
 
 /* Numbers start at 1 and fit in 16 bits. The pointer is valid until a module is added. */
 struct module *modules__at(const struct modules *modules, uint32_t number);
-uint32_t modules__end(const struct modules *modules); /* one past the last number */
 
 uint32_t modules__open(struct modules *modules, const struct mapped_code *code,
 		       const struct mapper *mapper);
 uint32_t modules__vdso(struct modules *modules);
 
-/* The thread's root directory, held as long as the modules; or -1. */
+/* The thread's root directory, held like a file; or -1. */
 int modules__hold_root(struct modules *modules, uint32_t tid);
+
+void modules__keep(struct modules *modules, uint32_t number);
+void modules__keep_root(struct modules *modules, int root_fd);
+
+/* Call once per window. Closes the files and roots that have grown too old. */
+void modules__age(struct modules *modules, void (*before_closing)(void *, struct elf_file *),
+		  void *context);
 
 #endif

@@ -220,10 +220,12 @@ static uint32_t open_mapping(struct spaces *spaces, struct space *space,
 
 static void prepare(struct spaces *spaces, struct space *space, struct mapping *mapping)
 {
-	if (mapping->source == ANONYMOUS)
+	if (mapping->source == ANONYMOUS) {
 		spaces__jit_number(spaces, space);
-	else if (!mapping->module)
+	} else if (!mapping->module) {
 		mapping->module = open_mapping(spaces, space, mapping);
+		modules__keep(spaces->modules, mapping->module);
+	}
 }
 
 static bool overlap(const struct mapping *a, const struct mapping *b)
@@ -400,5 +402,20 @@ void spaces__sweep(struct spaces *spaces, uint64_t horizon_ns)
 		free_chain(take_pointer(*link));
 		if (!process->newest)
 			table__remove(&spaces->processes, process);
+	}
+}
+
+void spaces__keep_files(const struct spaces *spaces)
+{
+	table__each(const struct process, process, &spaces->processes) {
+		for (const struct space *space = process->newest; space; space = space->older) {
+			modules__keep_root(spaces->modules, space->root_fd);
+			if (space->jit)
+				modules__keep_root(
+					spaces->modules,
+					spaces__jit_process(spaces, space->jit)->root_fd);
+			vec__each(mapping, &space->mappings)
+				modules__keep(spaces->modules, mapping->module);
+		}
 	}
 }

@@ -35,6 +35,9 @@ void spaces__follow(struct spaces *spaces, uint32_t tgid, uint64_t time_ns);
 /* Forgets what only a question about a time before horizon_ns could need. */
 void spaces__sweep(struct spaces *spaces, uint64_t horizon_ns);
 
+/* Tells the modules which files and roots are still in use. */
+void spaces__keep_files(const struct spaces *spaces);
+
 /* Valid until the next sweep. */
 struct space *spaces__at(struct spaces *spaces, uint32_t tgid, uint64_t time_ns);
 
