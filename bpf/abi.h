@@ -145,6 +145,7 @@ struct thread_state {
 	__u64 waker;
 	__u64 waker_span_ns, waker_threshold_ns; /* the odds of the draw */
 	__u64 serial;				 /* never reused; an exec changes it */
+	__u64 program;				 /* shared by a process's threads, until its exec */
 	struct thread_name name;
 
 	/* The window before: what had ended, and what was under way at the cut. */

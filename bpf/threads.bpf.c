@@ -61,6 +61,14 @@ static __always_inline void note_overflow(struct task_struct *task)
 		word[tgid & 7] |= FOLLOW_OVERFLOWED;
 }
 
+static __always_inline __u64 program_of(struct task_struct *task)
+{
+	__u64 hash = hash_mix(0, BPF_CORE_READ(task, group_leader, start_time));
+
+	return hash_mix(hash_mix(hash, BPF_CORE_READ(task, tgid)),
+			BPF_CORE_READ(task, self_exec_id));
+}
+
 __noinline int thread__adopt(__u64 task, __u32 follow, __u32 part, __u64 now_ns)
 {
 	struct thread_state *thread = slot_of(&blank_thread, 0);
@@ -84,6 +92,7 @@ __noinline int thread__adopt(__u64 task, __u32 follow, __u32 part, __u64 now_ns)
 	thread->part = part;
 	thread->wait.runnable_part = part == PART_PREEMPTED ? PART_PREEMPTED : PART_RUN_QUEUE;
 	thread->serial = ++*serial << SERIAL_CPU_BITS | bpf_get_smp_processor_id();
+	thread->program = program_of((void *)task);
 	task__read_name(task, &thread->name);
 	if (follow & FOLLOW_OVERFLOWED)
 		thread__count_untracked(task, thread->header.window, now_ns);

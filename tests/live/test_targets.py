@@ -86,6 +86,23 @@ def test_comm_finds_present_later_and_renamed_processes(workload, spawn, tmp_pat
     assert {frames[0] for frames, _ in recorded.folded.stacks} == {name}
 
 
+def test_a_process_that_renames_itself_stays_one_process(workload, spawn):
+    program = spawn(workload("waits"), "renamed-with-thread")
+    with Recorder("-p", program.pid) as recorded:
+        print("other", file=program.stdin)
+        program.stdout.readline()
+    assert {(thread.process_name, thread.name) for thread in recorded.saved.threads} == \
+        {("other", "other"), ("other", "sleeper")}
+
+
+def test_an_exec_from_another_thread_than_the_first(workload):
+    recorded = record("--", workload("waits"), "exec-from-thread")
+    assert {(thread.process_name, thread.name) for thread in recorded.saved.threads} == \
+        {("waits", "waits"), ("waits", "execer"), ("sleep", "sleep")}
+    assert recorded.folded.having("execer", "exec_sleep", "sleep_ms").total >= 49000
+    assert recorded.folded.having("sleep", "__libc_start_main", "clock_nanosleep").total >= 99000
+
+
 @pytest.fixture
 def cgroup():
     mounts = re.findall(r"^\S+ (\S+) cgroup2 rw", Path("/proc/mounts").read_text(), re.M)

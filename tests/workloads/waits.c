@@ -348,6 +348,25 @@ static void renamed(void)
 	asleep();
 }
 
+static void renamed_with_thread(void)
+{
+	start("sleeper", sleep_for_ever);
+	renamed();
+}
+
+static void *exec_sleep(void *unused)
+{
+	sleep_ms(50);
+	execlp("sleep", "sleep", "0.1", NULL);
+	return unused;
+}
+
+static void exec_from_thread(void)
+{
+	start("execer", exec_sleep);
+	sleep_for_ever(NULL);
+}
+
 int main(int argc, char **argv)
 {
 	static const struct {
@@ -369,6 +388,8 @@ int main(int argc, char **argv)
 		{ "orphaned", orphaned },
 		{ "crowd", crowd },
 		{ "renamed", renamed },
+		{ "renamed-with-thread", renamed_with_thread },
+		{ "exec-from-thread", exec_from_thread },
 	};
 
 	setlinebuf(stdout);

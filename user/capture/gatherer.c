@@ -43,6 +43,7 @@ static void set_account(struct window *window, const struct thread_state *state,
 	if (!window || !total_ns)
 		return;
 	thread = window__thread(window, state->serial);
+	thread->program = state->program;
 	thread->name = state->name;
 	thread->account = *account;
 	thread->open_wait = *open_wait;

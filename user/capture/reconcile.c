@@ -3,6 +3,8 @@
 #include "base/units.h"
 #include "bpf/accounting.h"
 
+#include <string.h>
+
 /* One part of one thread's time. */
 struct fit {
 	uint64_t measured_ns;
@@ -51,6 +53,31 @@ static void close_open_wait(const struct fitting *fitting, struct raw_thread *th
 		return;
 	add_open_part(fitting->window, thread, PART_BLOCKED, wait->blocked_ns);
 	add_open_part(fitting->window, thread, wait->runnable_part, wait->runnable_ns);
+}
+
+struct program {
+	uint64_t id;
+	const struct raw_thread *leader;
+};
+
+/* When a process renames itself, only its first thread's state learns of it. */
+static void share_process_names(const struct window *window)
+{
+	struct table programs = TABLE_OF(struct program, id);
+
+	table__each(const struct raw_thread, thread, &window->threads) {
+		if (thread->has_account && thread->name.tid == thread->name.tgid)
+			((struct program *)table__put(&programs, &thread->program, NULL))->leader =
+				thread;
+	}
+	table__each(struct raw_thread, thread, &window->threads) {
+		const struct program *program = table__find(&programs, &thread->program);
+
+		if (program && program->leader != thread)
+			memcpy(thread->name.process_comm, program->leader->name.process_comm,
+			       COMM_BYTES);
+	}
+	table__clear(&programs);
 }
 
 static uint32_t add_thread(struct profile *profile, const struct raw_thread *raw)
@@ -199,6 +226,7 @@ void reconcile(struct window *window, const struct settings *settings, struct na
 		memory__zeroed(window->threads.count, sizeof(*threads));
 	struct fitting fitting = { window, settings, namer, profile, threads };
 
+	share_process_names(window);
 	for (size_t i = 0; i < window->threads.count; i++) {
 		struct raw_thread *thread = table__at(&window->threads, i);
 

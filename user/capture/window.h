@@ -49,7 +49,7 @@ struct raw_sample {
 };
 
 struct raw_thread {
-	uint64_t serial;
+	uint64_t serial, program;
 	struct thread_name name;
 	struct account account;
 	struct wait open_wait; /* under way at the window's end, and not in the account */
