@@ -153,9 +153,12 @@ def test_a_stopped_command_is_ended_too():
 
 
 def test_ctrl_c_is_no_failure_of_a_command_that_takes_a_moment_to_die(spawn, tmp_path):
-    script = "import time; print('ready', flush=True); time.sleep(1000)"
+    script = ("import os, signal, time; "
+              "signal.signal(signal.SIGINT, lambda *_: (time.sleep(0.01), os._exit(130))); "
+              "print('ready', flush=True); time.sleep(1000)")
     recorder = spawn("env", "--default-signal", BINARY, "-o", tmp_path / "x.svg", "--",
                      sys.executable, "-c", script)
+    wait_until_asleep(recorder.pid)
     os.killpg(recorder.pid, signal.SIGINT)
     assert recorder.wait() == 0 and (tmp_path / "x.svg").exists()
 
@@ -230,6 +233,13 @@ def test_an_unquoted_pidof_is_caught(workload, spawn):
 def test_what_cannot_work_is_refused_in_one_line_before_recording(options, status, words):
     (line,) = run("-f", *options, status=status).stderr.splitlines()
     assert words in line and ";" in line
+
+
+def test_a_closed_stdout_is_refused_before_recording():
+    done = subprocess.run(["sh", "-c", f"exec {BINARY} -f --comm x -d 0.1 >&-"], text=True,
+                          capture_output=True)
+    (line,) = done.stderr.splitlines()
+    assert done.returncode == 1 and "stdout is not open" in line
 
 
 def test_an_ordinary_user_is_told_to_use_sudo():

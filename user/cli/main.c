@@ -1,9 +1,11 @@
 #include "cli/commands.h"
 #include "cli/message.h"
 
+#include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 static int version_main(int argc, char **argv)
 {
@@ -23,8 +25,18 @@ static const struct command {
 	{ "--version", version_main }, { NULL, NULL },
 };
 
+/* Else the next descriptor that we open would get the messages, or the graph. */
+static void fill_closed_streams(void)
+{
+	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++) {
+		if (fcntl(fd, F_GETFD) < 0)
+			open("/", O_PATH | O_CLOEXEC); /* reading and writing still fail */
+	}
+}
+
 int main(int argc, char **argv)
 {
+	fill_closed_streams();
 	/* A closed pipe or a file size limit is an error to report, not a reason to die. */
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGXFSZ, SIG_IGN);

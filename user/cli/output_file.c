@@ -4,6 +4,8 @@
 #include "base/whole_file.h"
 #include "cli/message.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -76,6 +78,9 @@ int output_file__check(struct output_file *file, struct error *err)
 
 	file->last_number = 0;
 	file->is_stream = strcmp(path, "-") == 0;
+	if (file->is_stream && (fcntl(STDOUT_FILENO, F_GETFL) & O_ACCMODE) == O_RDONLY)
+		return error__set(err, EBADF,
+				  "stdout is not open for writing; name a file with -o");
 	return file->is_stream ? 0 : whole_file__check(path, &file->is_stream, err);
 }
 
