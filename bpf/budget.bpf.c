@@ -33,7 +33,7 @@ __noinline int allowance__steer(struct allowance *allowance, __u64 earned_ns, __
 		return 0;
 	credit_ns = allowance->credit_ns > 0 ? allowance->credit_ns : 0;
 	goal_ns = earned_ns * (credit_ns + quarter_ns / 2) / (quarter_ns + quarter_ns / 2);
-	/* A quarter of the way: a review sees only a handful of stacks, and must not chase noise. */
+	/* A quarter of the way: a review sees few stacks, and must not chase noise. */
 	sixteenths = 12 + allowance->spent_ns * 4 / (goal_ns + 1);
 	if (credit_ns > 2 * quarter_ns)
 		sixteenths = 8;

@@ -8,7 +8,8 @@ ROOT = Path(__file__).resolve().parents[2]
 BINARY = ROOT / "build" / "offcpu-flame"
 
 
-def interleave(contenders: Mapping[str, Callable[[], float]], rounds: int) -> dict[str, list[float]]:
+def interleave(contenders: Mapping[str, Callable[[], float]],
+               rounds: int) -> dict[str, list[float]]:
     """Runs each once a round, in a shuffled order, so that noise falls on all alike."""
     results: dict[str, list[float]] = {name: [] for name in contenders}
     order = list(contenders)

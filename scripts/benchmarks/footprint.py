@@ -58,8 +58,8 @@ def watch_memory(pid: int, seconds: int) -> bool:
             time.sleep(seconds / 4)
             own, kernel = memory_mb(process.pid)
             totals.append(own + kernel)
-            print(f"  after {step * seconds // 4:4} s: process {own:.1f} MB, kernel {kernel:.1f} MB",
-                  flush=True)
+            print(f"  after {step * seconds // 4:4} s: process {own:.1f} MB,",
+                  f"kernel {kernel:.1f} MB", flush=True)
     return all([at_most("memory", max(totals), 64, " MB"),
                 at_most("growth after the first quarter", totals[-1] - totals[0], 1, " MB")])
 

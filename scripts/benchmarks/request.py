@@ -44,10 +44,12 @@ def compare(title: str, server: int, client: int, served: Callable[[], int], rou
     commands = {"alone": None, "offcpu-flame": tracers.ours(), "offcputime": tracers.offcputime}
     results = interleave({name: functools.partial(per_request_us, command, server, client, served)
                           for name, command in commands.items()}, rounds)
-    print(f"{title}, medians and quartiles:\n  {'a request alone':16} {spread(results['alone'])} us")
+    print(f"{title}, medians and quartiles:")
+    print(f"  {'a request alone':16} {spread(results['alone'])} us")
     ours, theirs = added(results, "offcpu-flame"), added(results, "offcputime")
     print(f"  {'offcpu-flame':16} +{spread(ours)} us\n  {'offcputime':16} +{spread(theirs)} us")
-    return at_most("ours / offcputime's", statistics.median(ours) / statistics.median(theirs), 1 / 3)
+    ratio = statistics.median(ours) / statistics.median(theirs)
+    return at_most("ours / offcputime's", ratio, 1 / 3)
 
 
 def asker(*command: str) -> Callable[[str], str]:

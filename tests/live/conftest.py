@@ -26,4 +26,5 @@ def workload(tmp_path_factory):
 def spawn():
     """spawn(program, *args, ready="ready") starts a process that ends with the test."""
     with contextlib.ExitStack() as stack:
-        yield lambda *command, **options: stack.enter_context(recording.running(*command, **options))
+        yield lambda *command, **options: stack.enter_context(
+            recording.running(*command, **options))

@@ -26,10 +26,10 @@ struct user_names *user_names__new(const struct user_names_opts *opts);
 void user_names__free(struct user_names *names); /* accepts NULL */
 
 /* Appends one of the window's stacks, with its marker if it is not whole. */
-void user_names__append(struct user_names *names, uint32_t stack, struct frame_list *list);
+void user_names__append(struct user_names *names, uint32_t number, struct frame_list *list);
 
 /* Counts time against the files that left this stack unnamed or cut. */
-void user_names__weigh(struct user_names *names, uint32_t stack, uint64_t ns);
+void user_names__weigh(struct user_names *names, uint32_t number, uint64_t ns);
 
 void user_names__add_notes(struct user_names *names);
 
