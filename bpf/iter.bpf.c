@@ -51,6 +51,9 @@ int ocf_seed(struct bpf_iter__task *context)
 		thread = thread__lookup(task);
 		if (thread && thread->part != PART_RUNNING)
 			thread__begin_wait(thread, task, state);
+		/* Its last switch may have come just before we added it. */
+		if (task->__state & TASK_DEAD)
+			thread__retire(address_of(task), bpf_ktime_get_ns());
 	}
 	pace(context);
 	return 0;

@@ -57,6 +57,7 @@ static __always_inline void note_overflow(struct task_struct *task)
 	__u32 tgid = BPF_CORE_READ(task, tgid);
 	__u8 *word = slot_of(&processes, tgid / 8);
 
+	counter__add(COUNTER_THREADS_FULL, 1);
 	if (word && !(word[tgid & 7] & FOLLOW_OVERFLOWED))
 		word[tgid & 7] |= FOLLOW_OVERFLOWED;
 }

@@ -63,9 +63,9 @@ static __always_inline __u64 address_of(const void *pointer)
 }
 
 /* The number that our PID namespace has for a task, or 0. */
-__u32 task__visible_pid(__u64 task);
+__u32 task__visible_pid(__u64 address);
 
-int task__read_name(__u64 task, struct thread_name *name);
+int task__read_name(__u64 address, struct thread_name *name);
 
 /* Starts following a thread of a followed process, if it is wanted and there is room. */
 int thread__adopt(__u64 task, __u32 follow, __u32 part, __u64 now_ns);
@@ -77,9 +77,9 @@ int thread__retire(__u64 task, __u64 now_ns);
 int thread__catch_up(struct thread_state *thread, __u32 window);
 
 /* Notes the time of a thread that had no room in the map, up to now_ns. */
-int thread__count_untracked(__u64 task, __u32 window, __u64 now_ns);
+int thread__count_untracked(__u64 address, __u32 window, __u64 now_ns);
 
 /* Decides about the task's process when the recording starts, or when the task is its first. */
-int process__consider(__u64 task, __u64 parent);
+int process__consider(__u64 address, __u64 parent);
 
 #endif

@@ -81,10 +81,10 @@ int walk__find_area(struct walk *walk, __u64 address);
 int walk__plan_step(struct walk *walk);
 
 /* Starts on the task's registers. Returns whether there is a user stack to walk. */
-int walk__begin(struct walk *walk, __u64 task, __u64 registers, __u32 window);
+int walk__begin(struct walk *walk, __u64 address, __u64 saved_registers, __u32 window);
 
 /* These set the site's stack IDs, and send the frames if the ID is new. */
-int walk__end_user_stack(struct walk *walk, __u64 task);
+int walk__end_user_stack(struct walk *walk, __u64 address);
 int walk__end_kernel_stack(struct walk *walk, long bytes);
 
 /* Chooses the pages to copy, given the bounds of a goroutine's stack. False if no room. */

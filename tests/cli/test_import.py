@@ -134,6 +134,7 @@ def test_untidy_file_reads_as_the_clean_one(name, form):
     ("a;_ZN3foo3barEi_[k] 1\n", "a;foo::bar_[k] 1\n"),
     ("a;b 1\na.c 1\na 0\n", "a 0\na.c 1\na;b 1\n"),
     (" 5\n#1;main 2\n", "#1;main 2\n[no stack] 5\n"),
+    ("#queue;main 2\n# a;b 3\n#see a;b\n", "#queue;main 2\n"),
     ("😀;é 1\n".encode("utf-16"), "😀;é 1\n"),
     ("@[\n    f+1\n    main+2\n]: 3\n@[]: 1\n", "[no stack] 1\nmain;f 3\n"),
     ("@[\n    f+1\n, app]: 3\n", "app;f 3\n"),

@@ -52,6 +52,15 @@ def test_more_threads_than_there_is_room_for(workload, spawn):
     assert whole_share(record("-p", program.pid, "-d", 0.2, "--max-threads", 100).folded) == 1
 
 
+def test_a_target_lives_on_in_threads_that_had_no_room(workload, spawn):
+    first, second = (spawn(workload("waits"), "asleep") for _ in range(2))
+    tracked, _ = sorted((first, second), key=lambda process: process.pid)
+    with Recorder("-p", first.pid, "-p", second.pid, "--max-threads", 1, "-d", 1,
+                  interrupt=False) as recorded:
+        tracked.kill()
+    assert recorded.saved.duration_ns == 10**9
+
+
 def test_two_hundred_thousand_distinct_stacks(workload, spawn):
     program = spawn(workload("churn"), "stacks", 200000)
     with Recorder("-p", program.pid, "--exact", "-U", "--only", "sleep") as recorded:

@@ -16,7 +16,6 @@
 
 static void branch(long path, int bits);
 
-/* NOLINTBEGIN(misc-no-recursion) */
 static FRAME void zero(long path, int bits)
 {
 	branch(path, bits);
@@ -38,7 +37,6 @@ static inline __attribute__((always_inline)) void branch(long path, int bits)
 	else
 		zero(path / 2, bits - 1);
 }
-/* NOLINTEND(misc-no-recursion) */
 
 int main(int argc, char **argv)
 {

@@ -11,7 +11,6 @@ static long now_ns(void)
 	return now.tv_sec * 1000000000 + now.tv_nsec;
 }
 
-/* NOLINTNEXTLINE(misc-no-recursion) */
 static __attribute__((noinline)) void crunch(int levels, long steps)
 {
 	unsigned long state = 1;

@@ -70,7 +70,7 @@ static FRAME void pong(void)
 		;
 }
 
-static FRAME void descend(int levels, void (*play)(void)) /* NOLINT(misc-no-recursion) */
+static FRAME void descend(int levels, void (*play)(void))
 {
 	if (levels)
 		descend(levels - 1, play);

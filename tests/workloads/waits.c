@@ -231,8 +231,8 @@ static FRAME void vforker(void)
 {
 	ready();
 	for (;;) {
-		if (vfork() == 0) {    /* NOLINT(clang-analyzer-security.insecureAPI.vfork) */
-			usleep(50000); /* NOLINT(clang-analyzer-unix.Vfork) */
+		if (vfork() == 0) {
+			usleep(50000);
 			_exit(0);
 		}
 		wait(NULL);

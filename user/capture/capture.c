@@ -221,6 +221,20 @@ static void set_asleep(struct capture *capture, bool asleep)
 		capture->tracer.control->reader_asleep = asleep;
 }
 
+/* A process may live on in threads that found the map full. */
+static bool has_live_targets(const struct capture *capture)
+{
+	if (gatherer__has_threads(capture->gatherer))
+		return true;
+	if (!tracer__counters(&capture->tracer).values[COUNTER_THREADS_FULL])
+		return false;
+	vec__each(tgid, &capture->opts.targets->processes.ids) {
+		if (procfs__live_thread(*tgid))
+			return true;
+	}
+	return false;
+}
+
 bool capture__poll(struct capture *capture, uint64_t until_ns, struct pollfd *watched,
 		   size_t watched_count)
 {
@@ -248,8 +262,7 @@ bool capture__poll(struct capture *capture, uint64_t until_ns, struct pollfd *wa
 
 	/* An exec leaves the map empty for a moment, so one look is not enough. */
 	if (targets__can_end(capture->opts.targets) && !capture->opts.targets->command_tgid)
-		capture->empty_looks =
-			gatherer__has_threads(capture->gatherer) ? 0 : capture->empty_looks + 1;
+		capture->empty_looks = has_live_targets(capture) ? 0 : capture->empty_looks + 1;
 	return slept;
 }
 

@@ -31,6 +31,7 @@ void losses__report(const struct losses *losses, struct profile *profile)
 		[COUNTER_RING_FULL] = "ring full",
 		[COUNTER_COUNTS_FULL] = "map full",
 		[COUNTER_RESUME_MISSED] = "resumes missed",
+		[COUNTER_THREADS_FULL] = "threads full",
 		[COUNTER_UNTRACKED_NS] = "untracked ns",
 	};
 	const __u64 *counts = losses->counters.values;

@@ -1,6 +1,7 @@
 #include "cli/input.h"
 
 #include "cli/message.h"
+#include "profile/merge.h"
 
 #include <errno.h>
 #include <string.h>
@@ -32,6 +33,19 @@ static void warn(const char *file_name, const char *text)
 	message__line("offcpu-flame: warning: %s: %s", file_name, text);
 }
 
+static void print_notes(const char *file_name, const struct profile *profile)
+{
+	static size_t printed;
+
+	vec__each(note, &profile->notes) {
+		if (printed <= MOST_NOTES)
+			message__line("%s: %s", file_name,
+				      printed < MOST_NOTES ? profile__string(profile, *note)
+							   : FURTHER_NOTES);
+		printed++;
+	}
+}
+
 int input__read(const char *path, const struct import_opts *opts, struct profile **out,
 		struct error *err)
 {
@@ -45,7 +59,6 @@ int input__read(const char *path, const struct import_opts *opts, struct profile
 		return failed;
 	if (!(*out)->samples.count)
 		warn(name, "it is empty: there are no stacks in it");
-	vec__each(note, &(*out)->notes)
-		message__line("%s: %s", name, profile__string(*out, *note));
+	print_notes(name, *out);
 	return 0;
 }

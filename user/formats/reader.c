@@ -28,12 +28,14 @@ static bool is_banner(const char *text)
 	return false;
 }
 
-/* libbpf-tools number their frames "#0", indented; "#1;main 5" may be a thread's stack. */
+/* libbpf-tools number their frames "#0", indented; "#queue;main 5" is a thread's stack. */
 static bool is_comment(const struct line *line)
 {
-	if (line->text[0] != '#')
+	const char *text = line->text;
+
+	if (text[0] != '#' || (is_digit(text[1]) && line->indent))
 		return false;
-	return !is_digit(line->text[1]) || (!line->indent && !strchr(line->text, ';'));
+	return text[1] == ' ' || !strchr(text, ';') || !is_digit(text[strlen(text) - 1]);
 }
 
 bool reader__is_comment_or_banner(const struct line *line)

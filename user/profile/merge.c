@@ -213,8 +213,11 @@ static void copy_description(const struct merger *merger)
 		into->largest_threshold_ns = from->largest_threshold_ns;
 	into->duration_ns += from->duration_ns;
 	into->annotated_kinds |= from->annotated_kinds;
-	vec__each(note, &from->notes)
-		profile__add_note(into, "%s", profile__string(from, *note));
+	vec__each(note, &from->notes) {
+		profile__add_note(into, "%s",
+				  into->notes.count < MOST_NOTES ? profile__string(from, *note)
+								 : FURTHER_NOTES);
+	}
 }
 
 void merge__copy(struct profile *into, const struct profile *from)

@@ -5,6 +5,10 @@
 #include "base/error.h"
 #include "profile/profile.h"
 
+/* A night's worth of profiles has the same few notes, each time with other figures. */
+#define MOST_NOTES 12
+#define FURTHER_NOTES "there are more notes; render the files one by one to see them"
+
 /* Changes the weights of either, if need be, so that both count in one unit. */
 int merge__unify_units(struct profile *a, struct profile *b, struct error *err);
 
