@@ -15,7 +15,7 @@ INCLUDES := -D_GNU_SOURCE -DOFFCPU_FLAME_VERSION='"$(VERSION)"' -Iuser -iquote .
 ALL_CFLAGS = -std=gnu11 $(WARNINGS) $(INCLUDES) $(SANITIZERS) $(CPPFLAGS) $(CFLAGS)
 BPF_CFLAGS := -target bpf -mcpu=v3 -O2 -g -Wall -Wextra -Werror -Wno-unused-parameter -iquote . \
 	-D__TARGET_ARCH_$(if $(filter aarch64,$(ARCH)),arm64,x86)
-LIBS := -lbpf -ldw -lelf -liberty -lprotobuf-c -lncursesw -ltinfo -llzma -lzstd -lz -lm
+LIBS := -lbpf -lelf -liberty -lprotobuf-c -lncursesw -ltinfo -llzma -lzstd -lz -lm
 
 Q := $(if $(V),,@)
 SILENT := $(findstring s,$(firstword -$(MAKEFLAGS)))

@@ -6,7 +6,7 @@ STATIC_O := $(O)/static
 .PHONY: static
 static:
 	$(Q)$(MAKE) --no-print-directory O=$(STATIC_O) \
-		CPPFLAGS='$(CPPFLAGS) -DOFFCPU_FLAME_STATIC' LIBS='$(LIBS) -lbz2' \
+		CPPFLAGS='$(CPPFLAGS) -DOFFCPU_FLAME_STATIC' LIBS='$(LIBS)' \
 		LDFLAGS='$(LDFLAGS) -static -Wl,--gc-sections,--build-id,-Map=$(STATIC_O)/link.map' all
 	$(call say,STRIP,$(STATIC))
 	$(Q)$(STRIP) -o $(STATIC) $(STATIC_O)/offcpu-flame

@@ -6,6 +6,6 @@ unit-tests: $(UNIT_TESTS)
 
 $(UNIT_TESTS): %: %.o $(LIBRARY)
 	$(call say,LINK,$@)
-	$(Q)$(CC) $(SANITIZERS) $(LDFLAGS) -o $@ $^ $(LIBS) -lcmocka
+	$(Q)$(CC) $(SANITIZERS) $(LDFLAGS) -o $@ $^ -ldw $(LIBS) -lcmocka
 
 -include $(UNIT_TESTS:=.d)

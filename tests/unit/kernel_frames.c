@@ -1,4 +1,4 @@
-#include "capture/kernel_frames.h"
+#include "capture/naming/kernel_frames.h"
 
 #include "base/memory.h"
 #include "bpf/abi.h"

@@ -1,8 +1,8 @@
 /* Verdicts on made-up recordings of one second, whose truth is known. */
-#include "profile/verdict.h"
+#include "profile/why/verdict.h"
 
 #include "base/units.h"
-#include "cli/why.h"
+#include "cli/why/why.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

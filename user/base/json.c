@@ -95,12 +95,6 @@ void json__uint(struct json *json, const char *key, uint64_t value)
 	fwrite_unlocked(digits + start, 1, sizeof(digits) - start, json->out);
 }
 
-void json__int(struct json *json, const char *key, int64_t value)
-{
-	begin_value(json, key);
-	fprintf(json->out, "%" PRId64, value);
-}
-
 void json__double(struct json *json, const char *key, double value)
 {
 	begin_value(json, key);

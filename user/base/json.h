@@ -22,7 +22,6 @@ void json__end_array(struct json *json);
 
 void json__string(struct json *json, const char *key, const char *text); /* NULL gives null */
 void json__uint(struct json *json, const char *key, uint64_t value);
-void json__int(struct json *json, const char *key, int64_t value);
 void json__double(struct json *json, const char *key, double value); /* null unless finite */
 void json__bool(struct json *json, const char *key, bool value);
 void json__null(struct json *json, const char *key);

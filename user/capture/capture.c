@@ -2,10 +2,10 @@
 
 #include "base/units.h"
 #include "capture/cpu_events.h"
-#include "capture/diagnosis.h"
+#include "capture/checks/diagnosis.h"
 #include "capture/gatherer.h"
 #include "capture/losses.h"
-#include "capture/namespaces.h"
+#include "capture/checks/namespaces.h"
 #include "capture/reconcile.h"
 
 #include <malloc.h>

@@ -1,6 +1,6 @@
 #include "capture/cpu_events.h"
 
-#include "capture/diagnosis.h"
+#include "capture/checks/diagnosis.h"
 #include "proc/procfs.h"
 
 #include <sys/epoll.h>

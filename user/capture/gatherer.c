@@ -2,7 +2,7 @@
 
 #include "base/units.h"
 #include "bpf/accounting.h"
-#include "capture/diagnosis.h"
+#include "capture/checks/diagnosis.h"
 
 #include <sys/epoll.h>
 

@@ -1,7 +1,7 @@
 #include "capture/losses.h"
 
 #include "base/units.h"
-#include "capture/privileges.h"
+#include "capture/checks/privileges.h"
 #include "profile/overview.h"
 
 static void add_untracked(const struct losses *losses, struct profile *profile)

@@ -5,7 +5,7 @@
 #ifndef OFFCPU_FLAME_RECONCILE_H
 #define OFFCPU_FLAME_RECONCILE_H
 
-#include "capture/namer.h"
+#include "capture/naming/namer.h"
 
 /* Adds threads to the profile, and samples unless `namer` is NULL. The window is changed. */
 void reconcile(struct window *window, const struct settings *settings, struct namer *namer,

@@ -1,6 +1,6 @@
 #include "capture/teacher.h"
 
-#include "capture/diagnosis.h"
+#include "capture/checks/diagnosis.h"
 
 #include <string.h>
 #include <sys/mman.h>

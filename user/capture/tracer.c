@@ -1,7 +1,7 @@
 #include "capture/tracer.h"
 
 #include "base/units.h"
-#include "capture/diagnosis.h"
+#include "capture/checks/diagnosis.h"
 #include "proc/procfs.h"
 #include "symbols/kallsyms.h"
 

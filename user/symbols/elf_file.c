@@ -27,7 +27,6 @@ struct elf_file {
 	bool sections_read;
 	VEC(struct elf_section) sections;
 	char *section_names;
-	Elf *libelf;
 };
 
 bool elf_file__changed(const struct elf_file *file)
@@ -199,7 +198,6 @@ void elf_file__free(struct elf_file *file)
 {
 	if (!file)
 		return;
-	elf_end(file->libelf);
 	memory__close_at(&file->fd);
 	vec__free(&file->segments);
 	vec__free(&file->sections);
@@ -409,32 +407,4 @@ void *elf_file__load_section(const struct elf_file *file, const struct elf_secti
 	if (plain)
 		*size = header.ch_size;
 	return plain;
-}
-
-/* libelf allocates whatever the headers ask for. */
-static bool is_safe_for_libelf(struct elf_file *file)
-{
-	size_t count;
-	const struct elf_section *sections = elf_file__sections(file, &count);
-
-	if (file->header.e_shoff && !file->section_names)
-		return false;
-	for (size_t i = 0; i < count; i++)
-		if (strstr(sections[i].name, "_frame") && sections[i].size > ELF_MAX_LOAD_BYTES)
-			return false;
-	vec__each(segment, &file->segments)
-		if (segment->type == PT_GNU_EH_FRAME && segment->size > ELF_MAX_LOAD_BYTES)
-			return false;
-	return true;
-}
-
-Elf *elf_file__libelf(struct elf_file *file)
-{
-	if (elf_file__changed(file))
-		return NULL;
-	if (!file->libelf && is_safe_for_libelf(file)) {
-		elf_version(EV_CURRENT);
-		file->libelf = elf_begin(file->fd, ELF_C_READ, NULL);
-	}
-	return file->libelf;
 }

@@ -8,7 +8,7 @@
 #include "base/error.h"
 #include "base/memory.h"
 
-#include <libelf.h>
+#include <elf.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -87,8 +87,5 @@ void *elf_file__load_section(const struct elf_file *file, const struct elf_secti
 			     size_t *size);
 
 bool elf_section__is_compressed(const struct elf_section *section);
-
-/* A handle for libdw's CFI reader, made at first use and owned by the file. May be NULL. */
-Elf *elf_file__libelf(struct elf_file *file);
 
 #endif

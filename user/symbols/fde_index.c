@@ -185,10 +185,3 @@ const struct address_range *fde_index__find(const struct fde_index *index, uint6
 
 	return range && address < range->end ? range : NULL;
 }
-
-uint64_t fde_index__next_start(const struct fde_index *index, uint64_t address)
-{
-	size_t next = vec__count_up_to(&index->ranges, address);
-
-	return next < index->ranges.count ? index->ranges.items[next].start : UINT64_MAX;
-}

@@ -17,7 +17,4 @@ const struct address_range *fde_index__last_up_to(const struct fde_index *index,
 /* The range that holds the address, or NULL. */
 const struct address_range *fde_index__find(const struct fde_index *index, uint64_t address);
 
-/* Where the first range after the address starts, or UINT64_MAX. */
-uint64_t fde_index__next_start(const struct fde_index *index, uint64_t address);
-
 #endif

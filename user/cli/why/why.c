@@ -1,0 +1,281 @@
+/* The why command: one recording, then a verdict with its evidence. */
+#include "cli/why/why.h"
+
+#include "base/text.h"
+#include "base/units.h"
+#include "capture/latency/block_collector.h"
+#include "capture/counters.h"
+#include "capture/latency/syscall_collector.h"
+#include "cli/commands.h"
+#include "cli/input.h"
+#include "cli/message.h"
+#include "cli/output.h"
+#include "cli/session.h"
+#include "cli/target_options.h"
+
+#include <errno.h>
+#include <string.h>
+
+#define DEFAULT_DURATION_NS (5 * NS_PER_S)
+#define PLAIN_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=/.,:@%"
+
+static const char usage[] =
+	"Usage: offcpu-flame why [TARGET] [OPTIONS] [SECONDS] [-- COMMAND...]\n"
+	"       offcpu-flame why [--json] FILE.pb.gz\n"
+	"\n"
+	"Says why a program is slow, shows the evidence and names the next command to run.\n"
+	"It records for 5 s, or until COMMAND ends; without a target, the whole machine.\n";
+
+static const char examples[] = "  sudo offcpu-flame why -p \"$(pidof redis-server)\"\n"
+			       "  sudo offcpu-flame why -o before.pb.gz -- ./import data.csv\n"
+			       "  sudo offcpu-flame why --cgroup system.slice/web.service --json\n"
+			       "  offcpu-flame why before.pb.gz\n";
+
+struct why_settings {
+	bool json, no_disks;
+	struct name_list disks;
+	const char *saved;
+};
+
+#define AT(field) offsetof(struct why_settings, field)
+static const struct option_spec why_specs[] = {
+	{ "json", 0, NULL, option__flag, AT(json), "print JSON instead of the screen" },
+	{ "disk", 0, "NAME", option__name, AT(disks), "watch only this disk; repeatable" },
+	{ "no-disks", 0, NULL, option__flag, AT(no_disks), "watch no disk" },
+	{},
+};
+
+struct collectors {
+	struct syscall_collector *calls;
+	struct block_collector *block; /* NULL with --no-disks */
+	struct counter_set *counters;
+};
+
+static void collectors__clear(struct collectors *collectors)
+{
+	syscall_collector__free(collectors->calls);
+	block_collector__free(collectors->block);
+	counter_set__free(collectors->counters);
+}
+
+static void write_word(FILE *out, const char *before, const char *word)
+{
+	fputs(before, out);
+	if (*word && !word[strspn(word, PLAIN_CHARACTERS)]) {
+		fputs(word, out);
+		return;
+	}
+	fputc('\'', out);
+	for (; *word; word++) {
+		if (*word == '\'')
+			fputs("'\\''", out);
+		else
+			fputc(*word, out);
+	}
+	fputc('\'', out);
+}
+
+static void write_ids(FILE *out, const char *option, const struct id_list *list)
+{
+	vec__each(id, &list->ids)
+		fprintf(out, "%s%u", id == list->ids.items ? option : ",", *id);
+}
+
+/* As a shell would take it. The caller frees it. */
+static char *spell_target(const struct session *session)
+{
+	const struct targets *targets = &session->targets;
+	__autofree char *text = NULL;
+	__autofree char *shown = NULL;
+	size_t size;
+	FILE *out = open_memstream(&text, &size);
+
+	if (!out)
+		return memory__string("TARGET");
+	fputs(targets->whole_machine ? " -a" : "", out);
+	fputs(targets->no_children && !targets->command_tgid ? " --no-children" : "", out);
+	write_ids(out, " -p ", &targets->processes);
+	write_ids(out, " -t ", &targets->threads);
+	vec__each(name, &targets->comms.names)
+		write_word(out, " --comm ", *name);
+	vec__each(path, &targets->cgroups.names)
+		write_word(out, " --cgroup ", *path);
+	for (char **word = session->command; word && *word; word++)
+		write_word(out, word == session->command ? " -- " : " ", *word);
+	fclose(out);
+	/* A line break, say, cannot be shown, and a command without it would be another one. */
+	shown = memory__string(text);
+	text__make_inert(shown);
+	if (strcmp(shown, text) != 0)
+		return memory__string(session->targets.command_tgid ? "-- COMMAND" : "TARGET");
+	return memory__string(text + (*text == ' '));
+}
+
+static int report(const struct why_settings *settings, const struct profile *profile,
+		  const char *target, FILE *out, struct error *err)
+{
+	__cleanup(evidence__free_at) struct evidence *evidence = evidence__new(profile);
+	struct verdict verdict = verdict__of(evidence);
+	__autofree char *explanation = verdict__explain(verdict, evidence);
+	struct findings findings = { evidence, verdict, explanation,
+				     verdict__next_step(verdict, evidence, target) };
+
+	(settings->json ? why__print_json : why__print_screen)(&findings, out);
+	free(findings.next.command);
+	return fflush(out) && errno != EPIPE ? error__from_errno(err, "cannot write the verdict")
+					     : 0;
+}
+
+/* The file's idea of its target is not ours to recommend to a shell. */
+static int judge_saved(const struct why_settings *settings, struct error *err)
+{
+	__cleanup(profile__free_at) struct profile *profile = NULL;
+	int status = input__read(settings->saved, &(struct import_opts){ 0 }, &profile, err);
+
+	if (status)
+		return status;
+	if (profile->mode != PROFILE_WALL || profile->differential ||
+	    !overview__of(profile).thread_count)
+		return error__set(
+			err, EINVAL,
+			"%s is not a recording of both computing and waiting; make one with "
+			"'offcpu-flame why -o FILE.pb.gz'",
+			settings->saved);
+	return report(settings, profile, "TARGET", stdout, err);
+}
+
+static int add_collectors(const struct why_settings *settings, struct session *session,
+			  struct collectors *collectors, struct error *err)
+{
+	struct capture_extension *extensions = session->capture_opts.extensions;
+	struct block_collector_opts block = { .disks = &settings->disks,
+					      .name_others = true,
+					      .with_queue_time = true };
+	int status;
+
+	collectors->calls =
+		syscall_collector__new(&(struct syscall_collector_opts){ .count_only = true });
+	collectors->counters = counter_set__new(&session->targets);
+	extensions[0] = syscall_collector__extension(collectors->calls);
+	extensions[1] = counter_set__extension(collectors->counters);
+	if (settings->no_disks)
+		return 0;
+	status = block_collector__new(&block, &collectors->block, err);
+	if (!status)
+		extensions[2] = block_collector__extension(collectors->block);
+	return status;
+}
+
+static int record(struct session *session, const struct collectors *collectors,
+		  struct profile **out, struct error *err)
+{
+	struct run_facts facts = { .whole_machine = session->targets.whole_machine,
+				   .calls_counted = true,
+				   .disks_watched = collectors->block,
+				   .cpus = (uint64_t)sysconf(_SC_NPROCESSORS_ONLN) };
+	int status = session__start(session, "time, system calls and counters", err);
+
+	if (status)
+		return status;
+	session__wait(session, 0, NULL);
+	status = session__collect(session, out, err);
+	if (status)
+		return status;
+	if (!overview__of(*out).thread_count)
+		return error__set(err, ESRCH, "no thread was recorded: %s",
+				  targets__can_end(&session->targets)
+					  ? "the target ended first; start it after '--'"
+					  : "nothing matched; check with 'ps -eo comm,cgroup'");
+	facts.command = session->targets.command_tgid;
+	facts.own_tgid = facts.whole_machine ? (uint64_t)getpid() : 0;
+	run_facts__store(&facts, *out);
+	syscall_collector__add_metrics(collectors->calls, *out);
+	counter_set__add_metrics(collectors->counters, *out);
+	if (collectors->block)
+		block_collector__add_metrics(collectors->block, *out);
+	return 0;
+}
+
+static int judge_live(const struct why_settings *settings, struct session *session,
+		      struct collectors *collectors, struct output *output, struct error *err)
+{
+	struct output_plan plan = { .optional = true, .rescue = true };
+	__cleanup(profile__free_at) struct profile *profile = NULL;
+	__autofree char *target = NULL;
+	int status = output__prepare(output, &plan, err), saved;
+
+	if (settings->json && output__uses_stdout(output))
+		message__usage_exit("--json and the profile would share stdout; use -o FILE");
+	session->stdout_is_result = true;
+	session->capture_opts.mode = PROFILE_WALL;
+	session->capture_opts.wakers = true;
+	status = status ? status : add_collectors(settings, session, collectors, err);
+	status = status ? status : record(session, collectors, &profile, err);
+	if (status)
+		return status;
+	target = spell_target(session);
+	vec__each(note, &profile->notes)
+		message__line("Note: %s", profile__string(profile, *note));
+	saved = output__write_filtered(output, profile, err);
+	status = report(settings, profile, target, output__uses_stdout(output) ? stderr : stdout,
+			saved ? NULL : err);
+	return saved ? saved : status;
+}
+
+static void read_operand(const struct command_line *line, struct why_settings *settings,
+			 struct session *session)
+{
+	uint64_t ns;
+
+	if (!line->operand_count)
+		return;
+	target_options__refuse_stray_pid(&session->targets, line->operands[0]);
+	if (line->operand_count == 1 && units__parse_duration(line->operands[0], &ns)) {
+		if (session->duration_ns)
+			message__usage_exit("more than one duration; give one");
+		session->duration_ns = ns;
+	} else if (line->operand_count == 1 && !session__has_target(session) &&
+		   strstr(line->operands[0], ".pb")) {
+		settings->saved = line->operands[0];
+	} else {
+		message__usage_exit("'%s' is not one duration or one saved profile; to run a "
+				    "program, write it after '--'",
+				    line->operands[0]);
+	}
+}
+
+int why__main(int argc, char **argv)
+{
+	__cleanup(output__free_at) struct output *output = output__new();
+	__cleanup(collectors__clear) struct collectors collectors = { 0 };
+	struct why_settings settings = { 0 };
+	struct session session = { 0 };
+	const struct option_group groups[] = {
+		session__target_options(&session),
+		{ "Evidence", why_specs, &settings },
+		session__run_options(&session),
+		session__stack_options(&session),
+		session__name_options(&session),
+		output__file_options(output),
+		{},
+	};
+	struct command_line line = { "why", usage, examples, groups, .takes_command = true };
+	struct error err;
+	int status;
+
+	options__parse(&line, argc, argv);
+	session.command = line.command;
+	read_operand(&line, &settings, &session);
+	if (settings.no_disks && settings.disks.names.count)
+		message__usage_exit("--disk and --no-disks contradict each other; give one");
+	if (settings.saved && argc > 2 + settings.json)
+		message__usage_exit("a saved profile takes no option but --json; to draw it, use "
+				    "'offcpu-flame render'");
+	session.targets.whole_machine |= !session__has_target(&session);
+	if (!session.duration_ns && !session.command)
+		session.duration_ns = DEFAULT_DURATION_NS;
+	status = settings.saved ? judge_saved(&settings, &err)
+				: judge_live(&settings, &session, &collectors, output, &err);
+	vec__free(&settings.disks.names);
+	return session__end(&session, status, &err);
+}

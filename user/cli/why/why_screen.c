@@ -1,0 +1,424 @@
+/* The findings of `why` on one screen. */
+#include "cli/why/why.h"
+
+#include "base/text.h"
+#include "base/units.h"
+
+#include <math.h>
+#include <stdarg.h>
+
+#define COLUMNS 100
+#define CALL_ROWS 4
+#define SITE_ROWS 2
+#define HOT_ROWS 4
+#define DISK_ROWS 2
+#define SUBMITTER_ROWS 3
+
+#define PRINTF_LIKE __attribute__((format(printf, 2, 3)))
+
+/* A line is built in pieces, then made inert and fitted to the screen. */
+struct screen {
+	FILE *out;
+	const struct evidence *evidence;
+	char line[4096];
+	size_t length;
+};
+
+static PRINTF_LIKE void add(struct screen *screen, const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(screen->line + screen->length, sizeof(screen->line) - screen->length, format,
+		  args);
+	va_end(args);
+	screen->length = strlen(screen->line);
+}
+
+static char *take_line(struct screen *screen)
+{
+	screen->line[screen->length] = '\0';
+	screen->length = 0;
+	text__make_inert(screen->line);
+	return screen->line;
+}
+
+/* Never within a character. */
+static int bytes_within(const char *text, int limit)
+{
+	while (limit > 0 && (text[limit] & 0xc0) == 0x80)
+		limit--;
+	return limit;
+}
+
+static void end_row(struct screen *screen)
+{
+	const char *text = take_line(screen);
+
+	if (strlen(text) <= COLUMNS)
+		fprintf(screen->out, "%s\n", text);
+	else
+		fprintf(screen->out, "%.*s...\n", bytes_within(text, COLUMNS - 3), text);
+}
+
+static void end_paragraph(struct screen *screen)
+{
+	const char *text = take_line(screen), *indent = "";
+
+	while (strlen(indent) + strlen(text) > COLUMNS) {
+		int room = COLUMNS - (int)strlen(indent);
+		const char *space = memrchr(text + 1, ' ', (size_t)room);
+		int length = space ? (int)(space - text) : bytes_within(text, room);
+
+		fprintf(screen->out, "%s%.*s\n", indent, length, text);
+		text += length + (space != NULL);
+		indent = "  ";
+	}
+	fprintf(screen->out, "%s%s\n", indent, text);
+}
+
+static const char *string(const struct screen *screen, uint32_t number)
+{
+	return profile__string(screen->evidence->profile, number);
+}
+
+static const char *plural(uint64_t count)
+{
+	return count == 1 ? "" : "s";
+}
+
+static struct short_text time_or_dash(uint64_t ns)
+{
+	return ns ? units__duration(ns) : (struct short_text){ "-" };
+}
+
+static void add_time(struct screen *screen, const char *name, uint64_t ns)
+{
+	add(screen, "  %-10s %8s %6s", name, units__duration(ns).text,
+	    units__percent(ns, screen->evidence->active_ns).text);
+}
+
+/* Returns what should stand before a further item. */
+static const char *add_reasons(struct screen *screen, bool (*belongs)(enum reason))
+{
+	const uint64_t *ns = screen->evidence->reason_ns;
+	const char *separator = "  ";
+
+	for (unsigned int done = 0;; separator = ", ") {
+		enum reason top = REASON_NONE;
+
+		for (enum reason reason = 0; reason < REASON_COUNT; reason++) {
+			if (belongs(reason) && !(done >> reason & 1) &&
+			    (!top || ns[reason] > ns[top]))
+				top = reason;
+		}
+		if (!top || ns[top] <= screen->evidence->active_ns / 200)
+			return separator;
+		done |= 1U << top;
+		add(screen, "%s%s %s", separator,
+		    top == REASON_RUN_QUEUE ? "just woken" : reason__name(top),
+		    units__percent(ns[top], screen->evidence->active_ns).text);
+	}
+}
+
+static void print_time(struct screen *screen)
+{
+	const struct evidence *evidence = screen->evidence;
+	const uint64_t *ns = evidence->cause_ns;
+	uint64_t queued_ns = ns[CAUSE_RUN_QUEUE] + ns[CAUSE_THROTTLED];
+	uint64_t unsampled_ns = ns[CAUSE_RUNNING] - evidence->user_ns - evidence->kernel_ns;
+	size_t threads = evidence->thread_count;
+	const char *separator;
+
+	add(screen, "Waiting or computing: %zu thread%s in %s, of %s", threads, plural(threads),
+	    units__duration(evidence->profile->duration_ns).text,
+	    string(screen, evidence->profile->target));
+	end_row(screen);
+	add_time(screen, "running", ns[CAUSE_RUNNING]);
+	add(screen, "  user %s, kernel %s",
+	    units__percent(evidence->user_ns, evidence->active_ns).text,
+	    units__percent(evidence->kernel_ns, evidence->active_ns).text);
+	if (unsampled_ns > evidence->active_ns / 200)
+		add(screen, ", no stack %s",
+		    units__percent(unsampled_ns, evidence->active_ns).text);
+	end_row(screen);
+	add_time(screen, "run queue", queued_ns);
+	add_reasons(screen, reason__is_runnable);
+	end_row(screen);
+	add_time(screen, "blocked", evidence->active_ns - ns[CAUSE_RUNNING] - queued_ns);
+	separator = add_reasons(screen, reason__is_blocked);
+	add(screen, "%s(iowait %s)", *separator == ',' ? " " : separator,
+	    units__percent(evidence->overview.account.iowait_ns, evidence->active_ns).text);
+	end_row(screen);
+	if (!ns[CAUSE_IDLE])
+		return;
+	add(screen, "  %-10s %8s %6s  set aside: waiting for work, or for the threads that work",
+	    "idle", units__duration(ns[CAUSE_IDLE]).text, "");
+	end_row(screen);
+}
+
+static void print_calls(struct screen *screen)
+{
+	const struct evidence *evidence = screen->evidence;
+
+	if (!evidence->calls.count) {
+		add(screen, "System calls: none");
+		end_row(screen);
+		return;
+	}
+	add(screen, "%-22s %13s %9s %9s %6s %9s", "System calls", "calls", "on CPU", "blocked",
+	    "share", "idle");
+	end_row(screen);
+	for (size_t i = 0; i < evidence->calls.count && i < CALL_ROWS; i++) {
+		const struct call_time *call = &evidence->calls.items[i];
+
+		if (i && call->running_ns + call->blocked_ns < evidence->active_ns / 1000)
+			break;
+		add(screen, "  %-20.20s %13s %9s %9s %6s %9s", call->name,
+		    evidence->facts.calls_counted ? units__count(call->count).text : "-",
+		    time_or_dash(call->running_ns).text, time_or_dash(call->blocked_ns).text,
+		    units__percent(call->running_ns + call->blocked_ns, evidence->active_ns).text,
+		    time_or_dash(call->idle_ns).text);
+		end_row(screen);
+	}
+}
+
+/* Leaves out the outer callers that do not fit. */
+static void add_chain(struct screen *screen, uint32_t first, const struct chain *chain)
+{
+	const char *separator = first ? " < " : "";
+
+	add(screen, "%s", string(screen, first));
+	for (size_t i = 0; i < CHAIN_LENGTH && chain->names[i]; i++, separator = " < ") {
+		const char *name = string(screen, chain->names[i]);
+
+		if (i && screen->length + strlen(separator) + strlen(name) > COLUMNS)
+			break;
+		add(screen, "%s%s", separator, name);
+	}
+}
+
+static void print_place(struct screen *screen, const char *role, uint32_t thread_name,
+			const struct place *place)
+{
+	add(screen, "%18s %s", role, string(screen, thread_name));
+	if (place->library_call || place->program.names[0]) {
+		add(screen, ": ");
+		add_chain(screen, place->library_call, &place->program);
+	}
+	end_row(screen);
+}
+
+static void print_site(struct screen *screen, const struct sleep_site *site)
+{
+	add(screen, "  %8s %7s %s ", units__duration(site->ns).text,
+	    site->key.cause == CAUSE_IDLE
+		    ? "idle"
+		    : units__percent(site->ns, screen->evidence->active_ns).text,
+	    reason__frame(site->key.reason));
+	add_chain(screen, site->key.kernel.names[0] ? 0 : site->key.syscall, &site->key.kernel);
+	end_row(screen);
+	print_place(screen, "in", site->key.thread_name, &site->key.user);
+	if (site->waker_ns)
+		print_place(screen, "woken by", site->waker.name, &site->waker.user);
+}
+
+static void print_sites(struct screen *screen, struct verdict verdict)
+{
+	const struct evidence *evidence = screen->evidence;
+	size_t shown = 0;
+
+	vec__each(site, &evidence->sites.all) {
+		bool matters = verdict.kind == VERDICT_IDLE
+				       ? site->key.cause == CAUSE_IDLE
+				       : site->key.cause != CAUSE_IDLE &&
+						 site->ns >= evidence->active_ns / 100;
+
+		if (!matters || shown == SITE_ROWS)
+			continue;
+		if (!shown++) {
+			add(screen, "Slept in (function < its caller)");
+			end_row(screen);
+		}
+		print_site(screen, site);
+	}
+	if (shown)
+		return;
+	add(screen, "Slept in: no place with 1%% of the active time");
+	end_row(screen);
+}
+
+static void print_function(struct screen *screen, const struct hot_function *function)
+{
+	uint64_t running_ns = screen->evidence->user_ns + screen->evidence->kernel_ns;
+
+	add(screen, "  %8s %7s %s%s", units__percent(function->self_ns, running_ns).text,
+	    units__percent(function->total_ns, running_ns).text, function->name,
+	    function->in_kernel ? " [kernel]" : "");
+	end_row(screen);
+}
+
+static void print_hot(struct screen *screen)
+{
+	const struct evidence *evidence = screen->evidence;
+	const struct hot_function *own = evidence__hottest_in_program(evidence);
+	size_t shown = 0;
+
+	if (evidence->hot.count)
+		add(screen, "Hot functions (self and total, of %s sample%s on the CPU)",
+		    units__count(evidence->cpu_samples).text, plural(evidence->cpu_samples));
+	else
+		add(screen, "Hot functions: no sample found it running");
+	end_row(screen);
+	for (;
+	     shown < evidence->hot.count && shown < HOT_ROWS && evidence->hot.items[shown].self_ns;
+	     shown++)
+		print_function(screen, &evidence->hot.items[shown]);
+	if (own && own >= evidence->hot.items + shown)
+		print_function(screen, own);
+}
+
+static void add_count(struct screen *screen, const char *before, enum event event)
+{
+	const struct event_reading *reading = &screen->evidence->counts.of[event];
+
+	add(screen, "%s%s %s", before, event__name(event),
+	    reading->running_ns ? units__count(reading->value).text : "not counted");
+}
+
+static void add_rate(struct screen *screen, enum event event)
+{
+	double rate = event_counts__per_1000_instructions(&screen->evidence->counts, event);
+
+	if (!isnan(rate))
+		add(screen, " (%.1f in 1000 instructions)", rate);
+}
+
+static void print_hardware_counts(struct screen *screen)
+{
+	const struct event_counts *counts = &screen->evidence->counts;
+	double least = 1;
+
+	add_count(screen, "  ", EVENT_INSTRUCTIONS);
+	add_count(screen, ", ", EVENT_CYCLES);
+	add(screen, ", IPC %.2f", event_counts__ipc(counts));
+	for (enum event event = 0; event < EVENT_PAGE_FAULTS; event++) {
+		if (counts->of[event].running_ns)
+			least = fmin(least, share_of(counts->of[event].running_ns,
+						     counts->of[event].enabled_ns));
+	}
+	if (least < 0.99)
+		add(screen, " (scaled up from %.0f%% of the time)", 100 * least);
+	end_row(screen);
+	add_count(screen, "  ", EVENT_CACHE_REFERENCES);
+	add_count(screen, ", ", EVENT_CACHE_MISSES);
+	add_rate(screen, EVENT_CACHE_MISSES);
+	end_row(screen);
+	add_count(screen, "  ", EVENT_DTLB_MISSES);
+	add_rate(screen, EVENT_DTLB_MISSES);
+	end_row(screen);
+}
+
+static void print_counts(struct screen *screen)
+{
+	const struct evidence *evidence = screen->evidence;
+	double counted = evidence__counted_share(evidence);
+
+	add(screen, "Counters: context-switches %s",
+	    units__count(evidence->overview.account.switches).text);
+	if (counted > 0) {
+		add_count(screen, ", ", EVENT_PAGE_FAULTS);
+		add_count(screen, ", ", EVENT_MIGRATIONS);
+	}
+	if (counted > 0 && counted < 0.5)
+		add(screen, " (in %.0f%% of the running time)", 100 * counted);
+	end_row(screen);
+	if (!isnan(event_counts__ipc(&evidence->counts))) {
+		print_hardware_counts(screen);
+		return;
+	}
+	if (counted > 0 || evidence->overview.account.running_ns)
+		add(screen,
+		    "  no hardware counters (usual in a VM): cannot tell memory stalls from "
+		    "computing");
+	else
+		add(screen, "  it never ran, so there was nothing to count");
+	end_row(screen);
+}
+
+static void print_submitter(struct screen *screen, const struct disk_load *disk,
+			    const struct submitter *submitter)
+{
+	add(screen, "  %8s of the load: %s%s",
+	    units__percent(submitter->io.total_ns, disk->io.total_ns).text, submitter->name,
+	    submitter__pids(submitter).text);
+	if (submitter__is_kernel(submitter))
+		add(screen, ", the kernel");
+	else if (!screen->evidence->facts.whole_machine)
+		add(screen, submitter->io.target_requests ? ", the target" : ", not the target");
+	add(screen, "; %s request%s, %s", units__count(submitter->io.requests).text,
+	    plural(submitter->io.requests), units__bytes(submitter->io.bytes).text);
+	if (submitter->io.target_requests)
+		add(screen, ", mean %s",
+		    units__duration(submitter->io.total_ns / submitter->io.requests).text);
+	end_row(screen);
+}
+
+static void print_disk(struct screen *screen, const struct disk_load *disk, size_t rows)
+{
+	bool target_shown = false;
+
+	add(screen, "Disk %s: %s request%s, %s; latency with queueing p50 %s, p99 %s, max %s",
+	    disk->name, units__count(disk->io.requests).text, plural(disk->io.requests),
+	    units__bytes(disk->io.bytes).text, units__duration(disk->p50_ns).text,
+	    units__duration(disk->p99_ns).text, units__duration(disk->io.max_ns).text);
+	end_row(screen);
+	vec__each(submitter, &disk->submitters) {
+		bool is_target = submitter->io.target_requests;
+
+		/* The last row is kept for the target. */
+		if (!rows || (rows == 1 && disk->io.target_requests && !target_shown && !is_target))
+			continue;
+		print_submitter(screen, disk, submitter);
+		target_shown |= is_target;
+		rows--;
+	}
+}
+
+static void print_disks(struct screen *screen)
+{
+	const struct evidence *evidence = screen->evidence;
+	bool waited = evidence->cause_ns[CAUSE_DISK] + evidence->cause_ns[CAUSE_SWAP] >
+		      evidence->active_ns / 100;
+	size_t shown = 0;
+
+	vec__each(disk, &evidence->disks.all) {
+		if (shown < DISK_ROWS && (disk->io.target_requests || (waited && !shown)))
+			print_disk(screen, disk, shown++ ? 1 : SUBMITTER_ROWS);
+	}
+	if (shown)
+		return;
+	add(screen, evidence->facts.disks_watched ? "Disks: no request from the target completed"
+						  : "Disks: not watched");
+	end_row(screen);
+}
+
+void why__print_screen(const struct findings *findings, FILE *out)
+{
+	struct screen screen = { .out = out, .evidence = findings->evidence };
+	__autofree char *command = memory__string(findings->next.command);
+
+	add(&screen, "Verdict: %s. %s", verdict__name(findings->verdict.kind),
+	    findings->explanation);
+	end_paragraph(&screen);
+	end_row(&screen);
+	print_time(&screen);
+	print_calls(&screen);
+	print_sites(&screen, findings->verdict);
+	print_hot(&screen);
+	print_counts(&screen);
+	print_disks(&screen);
+	end_row(&screen);
+	text__make_inert(command);
+	fprintf(out, "Next, %s:\n  %s\n", findings->next.purpose, command);
+}
