@@ -13,6 +13,8 @@ import harness
 from recording import need, record
 
 SOURCE = harness.ROOT / "tests/workloads/stack_shapes.c"
+# An emulated guest needs longer to give each of two hundred processes a turn.
+SLOWNESS = 10 if os.environ.get("OFFCPU_FLAME_GUEST") else 1
 NO_CFI = "-fno-asynchronous-unwind-tables -fno-unwind-tables"
 BUILDS = [
     *(f"{compiler} -O{level}" for compiler in ("gcc", "clang") for level in range(4)),
@@ -56,6 +58,8 @@ OWN = {*re.findall(r"(?m)^FRAME .*?(\w+)\([^()]*\)$", SOURCE.read_text()), "main
 
 def shapes_of(build):
     left_out = {"in_context"} if "musl" in build else set()
+    if "musl" in build and platform.machine() == "aarch64":
+        left_out.add("vforked")  # there, musl's vfork is a plain fork
     if "-Os" in build:
         left_out.add("realigned_alloca")  # neither CFI nor a plain frame pointer
     return [shape for shape in SHAPES if shape not in left_out]
@@ -98,7 +102,8 @@ class Waiters:
     def __exit__(self, *_):
         for process in self.processes.values():
             process.kill()
-            process.communicate()
+            process.wait()
+            process.stdout.close()
         os.close(self.gate)
         if self.key:
             os.close(self.key)
@@ -151,7 +156,8 @@ def recordings(programs):
                 waiters.start((build, shape), program, shape, "wait")
         first_sight = waiters.record("-d", "50ms")
         waiters.let_go()
-        return {"block": first_sight, "nap": waiters.record("-d", "1", "--match", "^(nap|main)$")}
+        learned = waiters.record("-d", SLOWNESS, "--match", "^(nap|main)$")
+        return {"block": first_sight, "nap": learned}
 
 
 @pytest.mark.parametrize("build", BUILDS)
@@ -191,8 +197,8 @@ def test_deep_stacks_are_whole_up_to_the_limit(programs, build):
 def test_samples_in_prologues_stubs_and_the_vdso(programs, build):
     with Waiters() as waiters:
         waiters.start("only", programs[build], "with_alloca", "spin")
-        done = record("-p", waiters.processes["only"].pid, "--on-cpu", "-F", "3999", "-d", "0.5",
-                      "-U", "--no-inline")
+        done = record("-p", waiters.processes["only"].pid, "--on-cpu", "-F", 3999 // SLOWNESS,
+                      "-d", 0.5 * SLOWNESS, "-U", "--no-inline")
     assert done.saved.counter("sample copies") < done.saved.counter("samples") / 2
     stacks = [frames[1:] for frames, _ in done.folded.stacks]
     base = f"{MAIN} with_alloca inner leaf"

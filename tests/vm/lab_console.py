@@ -10,10 +10,12 @@ TERMINAL_CODES = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]|\r")
 
 class LabConsole:
     def __init__(self, image):
+        # Without a limit the host's page cache would be the disk, and nothing could hog it.
+        disk = f"file={image},if=virtio,snapshot=on,throttling.bps-write={100 << 20}"
         self.qemu = subprocess.Popen(
             ["setpriv", "--pdeathsig=KILL", "qemu-system-x86_64", "-accel", "tcg", "-cpu",
              "Nehalem", "-smp", "2", "-m", "2G", "-nic", "none", "-display", "none", "-monitor",
-             "none", "-serial", "stdio", "-drive", f"file={image},if=virtio,snapshot=on"],
+             "none", "-serial", "stdio", "-drive", disk],
             stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0)
 
     def log_in(self):
@@ -29,7 +31,8 @@ class LabConsole:
         """Gives what a command line printed, and fails unless its status is 0."""
         self._type(command)
         output, status = self._read_until(r"(?s)\A(.*)<(\d+)>end $").groups()
-        assert status == "0", f"{command}\n{output}"
+        print(f"$ {command}\n{output}", flush=True)
+        assert status == "0", output
         return output
 
     def _type(self, line):

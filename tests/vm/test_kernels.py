@@ -1,0 +1,59 @@
+"""The live tests again, on each of Debian's kernels. docs/testing.md says which and why."""
+import re
+import shlex
+
+import pytest
+
+OLD_VERIFIER, NEW_VERIFIER = "6.1", "6.12"
+KERNELS = [OLD_VERIFIER, NEW_VERIFIER, "6.1-rt", "6.12-rt", "6.1-arm64", "6.12-arm64"]
+
+# Between them these load every program of a flame graph and take stacks by each path.
+ESSENTIAL = [
+    "test_resume_hook.py",
+    "test_accounting.py::test_a_thread_asleep_throughout_has_the_whole_duration_and_stack",
+    "test_accounting.py::test_accounts_and_stacks_of_each_thread_sum_to_the_window",
+    "test_accounting.py::test_wakers_name_the_holder_of_a_mutex_and_never_a_bystander",
+    "in_guest/test_whole_machine.py::test_the_idle_task_is_never_a_wait_and_every_thread_adds_up",
+    "in_guest/test_whole_machine.py::test_a_cgroup_quota_is_throttled_time",
+]
+GROUPS = {
+    "machine": ["test_resume_hook.py", "in_guest/test_whole_machine.py",
+                "in_guest/test_hotplug.py", "in_guest/test_restrictions.py"],
+    "time": ["test_accounting.py"],
+    "stacks": ["test_stacks.py"],
+    "targets": ["test_targets.py", "test_containers.py"],
+}
+# Millions of context switches take an emulator too long.
+TOO_SLOW = ["test_accounting.py::test_sampled_waits_match_exact_ones"]
+
+
+def run_live_tests(guest, kernel, tests, **options):
+    words = [f"tests/live/{test}" for test in tests]
+    words += [f"--deselect=tests/live/{test}" for test in TOO_SLOW]
+    done = guest(kernel, f"CI=true python3 -m pytest -q --tb=short {shlex.join(words)}",
+                 timeout=3000, **options)
+    print(done.stdout)
+    assert re.match(r"\d+ passed", done.stdout.splitlines()[-1])
+
+
+@pytest.mark.parametrize("kernel", [OLD_VERIFIER, NEW_VERIFIER])
+def test_essentials(guest, kernel):
+    run_live_tests(guest, kernel, ESSENTIAL)
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("group", GROUPS)
+@pytest.mark.parametrize("kernel", KERNELS)
+def test_live_tests(guest, kernel, group):
+    run_live_tests(guest, kernel, GROUPS[group])
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("kernel", KERNELS)
+def test_lockdown(guest, kernel):
+    run_live_tests(guest, kernel, ["in_guest/test_lockdown.py"], append=["lockdown=integrity"])
+
+
+@pytest.mark.full
+def test_many_cpus(guest):
+    run_live_tests(guest, OLD_VERIFIER, ["in_guest/test_many_cpus.py"], cpus=32)
