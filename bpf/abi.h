@@ -48,6 +48,7 @@ struct control {
 	 */
 	__u64 cuts_ns[CUT_SLOTS];
 	__u32 window;
+	__u32 id_epoch;	    /* goes into stack IDs, so that user space can forget old ones */
 	__u32 count_side;   /* which of the two count maps takes new counts */
 	__u32 copy_cost_ns; /* what user space spends on one stack copy */
 	bool reader_asleep; /* worth a wake-up */
@@ -160,7 +161,7 @@ struct thread_state {
 #define STACK_LOST 2
 #define STACK_32_BIT 4
 #define STACK_DEFINED (1ULL << 63)
-#define STACK_USED_ONCE 1 /* the ID of a copy */
+#define STACK_COPIED 1 /* the ID of a copy */
 
 /* Where a thread is. */
 struct site {

@@ -155,7 +155,7 @@ static __always_inline struct site *site__take(void *context, struct task_struct
 
 static __always_inline bool site__was_copied(const struct site *site)
 {
-	return site->user_stack & STACK_USED_ONCE;
+	return site->user_stack & STACK_COPIED;
 }
 
 #endif

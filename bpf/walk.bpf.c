@@ -31,6 +31,11 @@ static __always_inline __u32 descriptor_flag(struct task_struct *task, __u64 fd)
 	return type == FILE_REGULAR || type == FILE_BLOCK_DEVICE ? WAIT_ON_FILE : 0;
 }
 
+static __always_inline __u64 first_hash(enum record_type type, __u32 window)
+{
+	return hash_mix(hash_mix(0, type), (__u64)window << 32 | control.id_epoch);
+}
+
 __noinline int walk__begin(struct walk *walk, __u64 address, __u64 saved_registers, __u32 window)
 {
 	struct task_struct *task = (void *)address;
@@ -67,7 +72,7 @@ __noinline int walk__begin(struct walk *walk, __u64 address, __u64 saved_registe
 #ifdef REGISTER_LINK
 	walk->link = registers[REGISTER_LINK];
 #endif
-	walk->hash = hash_mix(RECORD_USER_STACK, (__u64)window << 8);
+	walk->hash = first_hash(RECORD_USER_STACK, window);
 	walk->state = WALK_GOING;
 	walk->exact_pc = true;
 	walk->has_jit = false;
@@ -137,7 +142,7 @@ __noinline int walk__end_kernel_stack(struct walk *walk, long bytes)
 	context = walk;
 	walk->stack.depth = (__u64)bytes / sizeof(__u64);
 	walk->stack.whole = walk->stack.depth < KERNEL_MAX_FRAMES;
-	walk->hash = hash_mix(RECORD_KERNEL_STACK, (__u64)walk->stack.header.window << 8);
+	walk->hash = first_hash(RECORD_KERNEL_STACK, walk->stack.header.window);
 	bpf_loop(walk->stack.depth, hash_frame, &context, 0);
 	walk->site.kernel_stack = define_stack(walk, RECORD_KERNEL_STACK, walk->hash);
 	return 0;
@@ -179,7 +184,7 @@ __noinline int walk__plan_copy(struct walk *walk, __u32 walker, __u64 low, __u64
 	copy->source = bpf_get_smp_processor_id() * WALKER_COUNT + walker;
 	walk->stack.id =
 		hash_mix(bpf_ktime_get_ns(), hash_mix((__u64)copy->source << 40, ++walk->copies)) |
-		STACK_DEFINED | STACK_USED_ONCE;
+		STACK_DEFINED | STACK_COPIED;
 
 	copy->other_page_count = 0;
 	if (walk->interrupted_sp) {

@@ -110,7 +110,7 @@ static __always_inline bool define_once(__u64 id, void *record, __u64 size)
 
 static __always_inline __u64 id_of_hash(__u64 hash)
 {
-	return (hash | STACK_DEFINED) & ~(__u64)STACK_USED_ONCE;
+	return (hash | STACK_DEFINED) & ~(__u64)STACK_COPIED;
 }
 
 #endif

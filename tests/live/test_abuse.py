@@ -71,6 +71,19 @@ def test_two_hundred_thousand_distinct_stacks(workload, spawn):
     assert recorded.folded.total * 1000 <= recorded.saved.thread("churn").blocked_ns * 1.02
 
 
+def test_names_stay_right_after_many_stacks_and_a_change_of_ids(workload, spawn):
+    churn = spawn(workload("churn"), "stacks", 3000)
+    cruncher = spawn(workload("cruncher"), 10**8)
+    with Recorder("--wall", "--exact", "-p", churn.pid, "-p", cruncher.pid) as recorded:
+        play(churn)
+        play(cruncher)
+        time.sleep(11)  # IDs are dropped after two epochs of five seconds
+        play(cruncher)
+    running = recorded.folded.having("cruncher", "main", "crunch")
+    assert running.total * 1000 > 0.95 * recorded.saved.thread("cruncher").running_ns
+    assert recorded.folded.having("[no stack]", "do_syscall_64").total == 0
+
+
 def test_a_full_table_of_stacks_loses_stacks_but_no_time(workload, spawn):
     def churn(room):
         program = spawn(workload("churn"), "stacks", 5000)

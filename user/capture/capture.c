@@ -57,8 +57,9 @@ static int prepare_for_stacks(struct capture *capture, struct error *err)
 	status = teacher__new(&capture->tracer, parts->modules, &parts->teacher, err);
 	if (status)
 		return status;
-	capture->stacks = stack_reader__new(parts);
 	capture->namer = namer__new(parts->modules, parts->spaces, &capture->opts.symbols);
+	parts->twins = namer__twins(capture->namer);
+	capture->stacks = stack_reader__new(parts);
 	return cpu_events__new(&capture->tracer, parts->sideband, capture->epoll_fd,
 			       &capture->cpu_events, err);
 }

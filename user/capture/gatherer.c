@@ -176,6 +176,7 @@ static void drain_idle_side(struct gatherer *gatherer)
 	gatherer->side_waiting = false;
 	if (gatherer->flipped_ns - gatherer->aged_ns >= FLIP_EVERY_NS) {
 		window__age(gatherer->current);
+		gatherer->tracer->control->id_epoch++;
 		gatherer->aged_ns = units__monotonic_ns();
 	}
 }

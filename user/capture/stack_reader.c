@@ -6,6 +6,7 @@
 #include <sys/param.h>
 
 #define MAX_COPY_PAGES (2 * (UNWIND_MAX_STACK_BYTES / COPY_PAGE_BYTES + 2))
+#define FEW_STACKS 1024 /* up to here, reading symbols early would cost more than it saves */
 #define USUAL_COPY_COST_NS 30000
 #define LARGEST_COPY_COST_NS 500000 /* above it lies reading a file, which happens once */
 
@@ -132,6 +133,8 @@ static void define_unwound(struct stack_reader *reader, struct window *window,
 			reader->with.spaces,
 			spaces__at(reader->with.spaces, record->tgid, record->time_ns));
 	}
+	if (reader->unwound.depth && window->stacks.all.count > FEW_STACKS)
+		raw->frames[0] = twins__first(reader->with.twins, raw->frames[0]);
 	window__define(window, record->id, window__add_stack(window, raw, reader->unwound.depth));
 }
 

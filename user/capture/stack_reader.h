@@ -3,6 +3,7 @@
 #ifndef OFFCPU_FLAME_STACK_READER_H
 #define OFFCPU_FLAME_STACK_READER_H
 
+#include "capture/naming/twins.h"
 #include "capture/sideband.h"
 #include "capture/teacher.h"
 #include "capture/window.h"
@@ -12,6 +13,7 @@ struct stack_reader_opts {
 	struct spaces *spaces;
 	struct sideband *sideband;
 	struct teacher *teacher;
+	struct twins *twins;
 };
 
 struct stack_reader;

@@ -13,7 +13,7 @@ struct window *window__new(uint32_t number)
 	struct window *window = memory__new(struct window);
 
 	window->number = number;
-	window->ids = window->once_ids[0] = window->once_ids[1] = TABLE_OF(struct definition, id);
+	window->ids[0] = window->ids[1] = TABLE_OF(struct definition, id);
 	window->wakers = (struct table){ .key_size = sizeof(struct raw_waker),
 					 .entry_size = sizeof(struct raw_waker) };
 	window->samples = TABLE_OF(struct raw_sample, key);
@@ -28,9 +28,8 @@ void window__free(struct window *window)
 	if (!window)
 		return;
 	interner__clear(&window->stacks);
-	table__clear(&window->ids);
-	table__clear(&window->once_ids[0]);
-	table__clear(&window->once_ids[1]);
+	table__clear(&window->ids[0]);
+	table__clear(&window->ids[1]);
 	table__clear(&window->wakers);
 	table__clear(&window->samples);
 	table__clear(&window->threads);
@@ -52,8 +51,7 @@ const struct raw_stack *window__stack(const struct window *window, uint32_t numb
 
 void window__define(struct window *window, uint64_t id, uint32_t number)
 {
-	struct table *ids = id & STACK_USED_ONCE ? &window->once_ids[0] : &window->ids;
-	struct definition *definition = table__put(ids, &id, NULL);
+	struct definition *definition = table__put(&window->ids[0], &id, NULL);
 
 	definition->number = number;
 }
@@ -62,19 +60,18 @@ void window__age(struct window *window)
 {
 	struct table emptied;
 
-	table__clear(&window->once_ids[1]);
-	emptied = window->once_ids[1];
-	window->once_ids[1] = window->once_ids[0];
-	window->once_ids[0] = emptied;
+	table__clear(&window->ids[1]);
+	emptied = window->ids[1];
+	window->ids[1] = window->ids[0];
+	window->ids[0] = emptied;
 }
 
 static uint32_t number_of(const struct window *window, uint64_t id, uint32_t fallback)
 {
-	const struct definition *found =
-		table__find(id & STACK_USED_ONCE ? &window->once_ids[0] : &window->ids, &id);
+	const struct definition *found = table__find(&window->ids[0], &id);
 
-	if (!found && id & STACK_USED_ONCE)
-		found = table__find(&window->once_ids[1], &id);
+	if (!found)
+		found = table__find(&window->ids[1], &id);
 	return found ? found->number : fallback;
 }
 

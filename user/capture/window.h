@@ -60,8 +60,7 @@ struct raw_thread {
 struct window {
 	uint32_t number;
 	struct interner stacks;
-	struct table ids;	  /* the kernel's IDs of stacks and wakers, to our numbers */
-	struct table once_ids[2]; /* those of copies: the newer, and the next to be dropped */
+	struct table ids[2]; /* the kernel's, of stacks and wakers: this epoch's and the last's */
 	struct table wakers, samples, threads;
 };
 
@@ -75,7 +74,7 @@ const struct raw_stack *window__stack(const struct window *window, uint32_t numb
 void window__define(struct window *window, uint64_t id, uint32_t number);
 void window__define_waker(struct window *window, const struct waker_record *record);
 
-/* Drops the IDs of copies that were defined before the previous call. */
+/* Drops the IDs that were defined before the previous call. */
 void window__age(struct window *window);
 
 /* The site, whose IDs were defined in `origin`, as `window` knows it. */

@@ -150,6 +150,19 @@ size_t symbolizer__name(struct symbolizer *symbolizer, struct elf_file *file, ui
 	return symbolizer->symbols.count;
 }
 
+bool symbolizer__has_only_symbols(struct symbolizer *symbolizer, struct elf_file *file)
+{
+	const char *servers = getenv("DEBUGINFOD_URLS");
+	__cleanup(elf_file__free_at) struct elf_file *debug = NULL;
+	__autofree char *refused = NULL;
+
+	if ((servers && *servers) || elf_file__section(file, ".debug_info") ||
+	    elf_file__section(file, ".go.buildinfo") || elf_file__section(file, ".gopclntab"))
+		return false;
+	debug = debug_file__find(&symbolizer->sources, file, &refused);
+	return !debug;
+}
+
 const char *symbolizer__advice(struct symbolizer *symbolizer, struct elf_file *file)
 {
 	free(symbolizer->advice);

@@ -34,6 +34,9 @@ void symbolizer__free(struct symbolizer *symbolizer); /* accepts NULL */
 size_t symbolizer__name(struct symbolizer *symbolizer, struct elf_file *file, uint64_t offset,
 			const struct symbol **symbols);
 
+/* Whether the file has function names at most: no DWARF, here or to be downloaded, and no Go. */
+bool symbolizer__has_only_symbols(struct symbolizer *symbolizer, struct elf_file *file);
+
 /* What the file lacks for full names and how to get it. Valid until the next call. */
 const char *symbolizer__advice(struct symbolizer *symbolizer, struct elf_file *file);
 

@@ -35,6 +35,7 @@ struct waker_thread {
 
 struct namer {
 	struct user_names_opts with;
+	struct twins *twins;
 	struct kallsyms *kallsyms;
 	struct error kallsyms_failure;
 	bool kallsyms_fresh;
@@ -53,6 +54,7 @@ struct namer *namer__new(struct modules *modules, const struct spaces *spaces,
 	namer->with = (struct user_names_opts){ .modules = modules,
 						.spaces = spaces,
 						.symbolizer = symbolizer__new(opts) };
+	namer->twins = twins__new(modules, namer->with.symbolizer);
 	namer->sites = TABLE_OF(struct named_site, key);
 	namer->waker_threads = TABLE_OF(struct waker_thread, name);
 	return namer;
@@ -62,6 +64,7 @@ void namer__free(struct namer *namer)
 {
 	if (!namer)
 		return;
+	twins__free(namer->twins);
 	symbolizer__free(namer->with.symbolizer);
 	kallsyms__free(namer->kallsyms);
 	vec__free(&namer->list.frames);
@@ -98,6 +101,12 @@ void namer__end(struct namer *namer)
 void namer__forget(void *namer, struct elf_file *file)
 {
 	symbolizer__forget(((struct namer *)namer)->with.symbolizer, file);
+	twins__forget(((struct namer *)namer)->twins); /* its number will be used again */
+}
+
+struct twins *namer__twins(const struct namer *namer)
+{
+	return namer->twins;
 }
 
 static void read_kernel_stack(const struct namer *namer, uint32_t number, struct kernel_stack *out)

@@ -2,6 +2,7 @@
 #ifndef OFFCPU_FLAME_NAMER_H
 #define OFFCPU_FLAME_NAMER_H
 
+#include "capture/naming/twins.h"
 #include "capture/window.h"
 #include "proc/spaces.h"
 #include "profile/profile.h"
@@ -12,6 +13,8 @@ struct namer;
 struct namer *namer__new(struct modules *modules, const struct spaces *spaces,
 			 const struct symbolizer_opts *opts);
 void namer__free(struct namer *namer); /* accepts NULL */
+
+struct twins *namer__twins(const struct namer *namer);
 
 /* The calls below hold until namer__end. After the `last` window, symbols need not be kept. */
 void namer__begin(struct namer *namer, const struct window *window, struct profile *profile,
