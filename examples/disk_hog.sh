@@ -8,4 +8,4 @@ fixed) pace="--iodepth=1 --bs=64k --rate=64k" ;;
 esac
 # shellcheck disable=SC2086 # $pace is several options
 exec fio --name=disk_hog --size=64m --unlink=1 --rw=randwrite --direct=1 --ioengine=libaio \
-	--thread --time_based --runtime="${2:-30}" --output=/dev/null $pace
+	--thread --time_based --runtime="${2:-30}" --output=/dev/null --eta=never $pace

@@ -25,7 +25,8 @@ KERNEL_ARGUMENTS = {
 COMMON_ARGUMENTS = "quiet loglevel=5 panic=-1 oops=panic mitigations=off cryptomgr.notests"
 SOURCES = ["setup.cfg", "tests", "examples", "scripts", "packaging"]
 PRODUCTS = ["offcpu-flame", "offcpu-flame-static", "demo", "examples", "workloads"]
-KERNEL_COMPLAINT = re.compile(r"^\[[ \d.]+\] (BUG: (?!workqueue lockup)|WARNING: CPU).*", re.M)
+KERNEL_COMPLAINT = re.compile(
+    r"^\[[ \d.]+\] (BUG: (?!workqueue lockup)|WARNING: CPU|Oops|int3: ).*", re.M)
 
 
 @dataclass

@@ -9,7 +9,9 @@ fixture run one script for several tests. Mark all but the essential with @pytes
 """
 import functools
 import os
+import re
 import subprocess
+import warnings
 
 import pytest
 
@@ -19,6 +21,17 @@ from harness import ROOT
 @functools.cache
 def cross_build():
     subprocess.run(["make", "-s", f"-j{os.cpu_count()}", "-C", ROOT, "arm64"], check=True)
+
+
+def run_guest(command):
+    """While the kernel patches its own code, as on attaching any hook, one of QEMU 7.2's CPUs can
+    go on running the breakpoint that another has removed. That oops alone earns a second boot."""
+    for _ in range(2):
+        done = subprocess.run(command, capture_output=True, text=True, errors="replace")
+        if done.returncode != 125 or not re.search(r"complained:\n.*int3: ", done.stderr):
+            break
+        warnings.warn("the guest died of an int3 oops, a fault of the emulator")
+    return done
 
 
 @pytest.fixture(scope="session")
@@ -31,10 +44,9 @@ def guest(tmp_path_factory):
         pairs = [("out", out), *options.items()]
         for name, values in ("module", modules), ("append", append), ("copy", copy):
             pairs += [(name, value) for value in values]
-        done = subprocess.run(
+        done = run_guest(
             [ROOT / "scripts/vm", kernel, *(f"--{name}={value}" for name, value in pairs),
-             "--", "bash", "-e", "-c", script],
-            capture_output=True, text=True, errors="replace")
+             "--", "bash", "-e", "-c", script])
         assert status is None or done.returncode == status, done.stdout + done.stderr
         done.out = out
         return done

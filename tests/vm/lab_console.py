@@ -12,16 +12,17 @@ class LabConsole:
     def __init__(self, image):
         # Without a limit the host's page cache would be the disk, and nothing could hog it.
         disk = f"file={image},if=virtio,snapshot=on,throttling.bps-write={100 << 20}"
+        # It has one CPU, because of the emulator's fault that conftest.py describes.
         self.qemu = subprocess.Popen(
             ["setpriv", "--pdeathsig=KILL", "qemu-system-x86_64", "-accel", "tcg", "-cpu",
-             "Nehalem", "-smp", "2", "-m", "2G", "-nic", "none", "-display", "none", "-monitor",
+             "Nehalem", "-m", "2G", "-nic", "none", "-display", "none", "-monitor",
              "none", "-serial", "stdio", "-drive", disk],
             stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0)
 
     def log_in(self):
         self._read_until(r"student@lab:~\$ ")
         self._type("stty -echo cols 100; bind 'set enable-bracketed-paste off'; PS1='<$?>end '")
-        self._read_until(r"<0>end $")
+        self._read_until(r"<0>end ")
 
     def close(self):
         self.qemu.kill()
@@ -30,7 +31,7 @@ class LabConsole:
     def run(self, command):
         """Gives what a command line printed, and fails unless its status is 0."""
         self._type(command)
-        output, status = self._read_until(r"(?s)\A(.*)<(\d+)>end $").groups()
+        output, status = self._read_until(r"(?s)\A(.*)<(\d+)>end ").groups()
         print(f"$ {command}\n{output}", flush=True)
         assert status == "0", output
         return output

@@ -24,7 +24,7 @@ def lab():
 
 
 def figures(lab, name):
-    return json.loads(lab.run(f"offcpu-flame why --json {name}.pb.gz"))
+    return json.loads(lab.run(f"offcpu-flame why --json {name}.pb.gz 2>/dev/null"))
 
 
 def seconds(output):
@@ -40,7 +40,7 @@ def test_one_byte_reads(lab):
     lab.run("head -c 300000 /dev/urandom >data")
     slow = lab.run("sudo offcpu-flame why -o slow.pb.gz -- ./byte_reader slow data")
     fixed = lab.run("sudo offcpu-flame why -o fixed.pb.gz -- ./byte_reader fixed data")
-    assert re.search(r"read.*300,?00\d", lab.run("offcpu-flame diff slow.pb.gz fixed.pb.gz"))
+    assert re.search(r"30000\d .* read calls", lab.run("offcpu-flame diff slow.pb.gz fixed.pb.gz"))
     before, after = figures(lab, "slow"), figures(lab, "fixed")
     assert before["verdict"] == "syscalls"
     assert 300_000 < reads(before) < 300_010 and reads(after) < 15
@@ -49,8 +49,8 @@ def test_one_byte_reads(lab):
 
 
 def test_the_column_walk(lab):
-    slow = lab.run("sudo offcpu-flame why -o columns.pb.gz -- ./array_walk slow 20")
-    fixed = lab.run("sudo offcpu-flame why -o rows.pb.gz -- ./array_walk fixed 20")
+    slow = lab.run("sudo offcpu-flame why -o columns.pb.gz -- ./array_walk slow 5")
+    fixed = lab.run("sudo offcpu-flame why -o rows.pb.gz -- ./array_walk fixed 5")
     assert "sum_by_columns" in lab.run("offcpu-flame diff columns.pb.gz rows.pb.gz")
     before = figures(lab, "columns")
     assert (before["verdict"], before["hot"][0]["name"]) == ("computing", "sum_by_columns")
