@@ -53,8 +53,9 @@ bool proc_text__status_number(const char *status, const char *field, int column,
 
 	while (!text__starts_with(at, field)) {
 		at = strchr(at, '\n');
-		if (!at++)
+		if (!at)
 			return false;
+		at++;
 	}
 	for (at += strlen(field); column < 0 || seen <= column; seen++) {
 		char *end;
