@@ -23,13 +23,18 @@ GROUPS = {
     "stacks": ["test_stacks.py"],
     "targets": ["test_targets.py", "test_containers.py"],
 }
-# Millions of context switches take an emulator too long.
-TOO_SLOW = ["test_accounting.py::test_sampled_waits_match_exact_ones"]
+NEED_A_REAL_CPU = [
+    "test_accounting.py::test_sampled_waits_match_exact_ones",  # millions of switches
+    "test_accounting.py::test_wall_shares",  # the rest depend on milliseconds
+    "test_accounting.py::test_on_cpu_counts_samples",
+    "test_containers.py::test_a_container_that_comes_and_goes",
+    "test_targets.py::test_a_command_that_outlasts_the_duration",
+]
 
 
 def run_live_tests(guest, kernel, tests, **options):
     words = [f"tests/live/{test}" for test in tests]
-    words += [f"--deselect=tests/live/{test}" for test in TOO_SLOW]
+    words += [f"--deselect=tests/live/{test}" for test in NEED_A_REAL_CPU]
     done = guest(kernel, f"CI=true python3 -m pytest -q --tb=short {shlex.join(words)}",
                  timeout=3000, **options)
     print(done.stdout)
