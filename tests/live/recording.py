@@ -31,7 +31,11 @@ def wait_until(test, what, seconds=60):
 
 
 def state_of(tid):
-    return Path(f"/proc/{tid}/stat").read_text(errors="replace").rpartition(")")[2].split()[0]
+    """The letter that ps shows. One that has been reaped already counts as a zombie."""
+    try:
+        return Path(f"/proc/{tid}/stat").read_text(errors="replace").rpartition(")")[2].split()[0]
+    except (FileNotFoundError, ProcessLookupError):
+        return "Z"
 
 
 def wait_until_asleep(pid):

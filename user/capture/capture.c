@@ -16,7 +16,7 @@
 #define BUSY_TICK_NS (4 * NS_PER_MS)
 #define STAY_BUSY_NS (30 * NS_PER_MS)
 #define HOUSEWORK_NS NS_PER_S
-#define CUT_NOTICE_NS (200 * NS_PER_US) /* lets every CPU learn of a cut before it comes */
+#define CUT_NOTICE_NS (3 * NS_PER_MS) /* lets every CPU learn of a cut before it comes */
 
 struct capture {
 	struct capture_opts opts;
@@ -157,8 +157,8 @@ static uint64_t pass_cut(struct capture *capture)
 	uint64_t start_ns = capture->window_start_ns;
 	uint64_t end_ns = capture__end_window_at(capture, 0);
 
-	while (units__monotonic_ns() <= end_ns)
-		usleep(CUT_NOTICE_NS / NS_PER_US);
+	for (uint64_t now_ns; (now_ns = units__monotonic_ns()) <= end_ns;)
+		usleep((useconds_t)((end_ns - now_ns) / NS_PER_US + 1));
 	for (size_t i = 0; i < CAPTURE_MAX_EXTENSIONS; i++) {
 		const struct capture_extension *extension = &capture->opts.extensions[i];
 
