@@ -26,7 +26,7 @@ def cross_build():
 def run_guest(command):
     """While the kernel patches its own code, as on attaching any hook, one of QEMU 7.2's CPUs can
     go on running the breakpoint that another has removed. That oops alone earns another boot."""
-    for _ in range(4):
+    for _ in range(8):
         done = subprocess.run(command, capture_output=True, text=True, errors="replace")
         if done.returncode != 125 or not re.search(r"complained:\n.*int3: ", done.stderr):
             break

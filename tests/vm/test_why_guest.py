@@ -11,6 +11,7 @@ PATH=/src/build/examples:$PATH
 why() { name=$1; shift; offcpu-flame why -o /out/$name.pb.gz --json "$@" >/out/$name.json; }
 end() { kill $!; wait || true; }
 
+while pgrep -x ext4lazyinit; do sleep 0.2; done  # it reads the root disk soon after booting
 why quiet -d 2
 for form in slow fixed; do
     cpu_quota $form taskset 1 many_threads fixed 1000000 &
