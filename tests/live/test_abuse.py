@@ -84,6 +84,24 @@ def test_names_stay_right_after_many_stacks_and_a_change_of_ids(workload, spawn)
     assert recorded.folded.having("[no stack]", "do_syscall_64").total == 0
 
 
+def test_rare_places_of_preemption_are_thinned_fairly_unless_exact(workload, spawn):
+    program = spawn("taskset", "-c", LAST_CPU, workload("churn"), "yields", 8000)
+    both = "-t", program.pid, "-U", "--only", "preempted", "--max-stacks", 4000
+    with Recorder(*both, "--exact") as exact, Recorder(*both, "--budget", 100) as thinned:
+        play(program)
+        time.sleep(6)  # memory is looked after every five seconds
+    assert len(thinned.folded.stacks) <= 2000 < len(exact.folded.stacks)
+    assert thinned.folded.total == approx(exact.folded.total, rel=0.05)
+    assert "Estimated" in thinned.stderr and "Estimated" not in exact.stderr
+    assert whole_share(thinned.folded) == approx(whole_share(exact.folded), abs=0.02)
+
+    def quarter(recorded):
+        return recorded.folded.where(lambda frames: "main;one;zero;" in ";".join(frames)).total \
+            / recorded.folded.total
+    assert quarter(exact) > 0
+    assert quarter(thinned) == approx(quarter(exact), abs=0.02)
+
+
 def test_a_full_table_of_stacks_loses_stacks_but_no_time(workload, spawn):
     def churn(room):
         program = spawn(workload("churn"), "stacks", 5000)

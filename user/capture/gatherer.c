@@ -3,7 +3,9 @@
 #include "base/units.h"
 #include "bpf/accounting.h"
 #include "capture/checks/diagnosis.h"
+#include "capture/thinning.h"
 
+#include <malloc.h>
 #include <sys/epoll.h>
 
 #define HOOKS_END_NS NS_PER_MS /* by then no hook still writes to the side that it chose before */
@@ -23,6 +25,7 @@ struct gatherer {
 
 	bool side_waiting; /* the idle count map holds entries */
 	uint64_t flipped_ns, aged_ns, counts_at_flip;
+	struct thinning thinning;
 };
 
 static struct window *window_of(const struct gatherer *gatherer, uint32_t number)
@@ -118,6 +121,7 @@ int gatherer__new(const struct tracer *tracer, struct stack_reader *stacks, int 
 	gatherer->current = window__new(1);
 	gatherer->next = window__new(2);
 	gatherer->flipped_ns = gatherer->aged_ns = units__monotonic_ns();
+	gatherer->thinning = (struct thinning){ tracer->max_stacks / 2, 0, gatherer->aged_ns };
 	gatherer->ring = ring_buffer__new(fd, on_record, gatherer, NULL);
 	if (!gatherer->ring || epoll_ctl(epoll_fd, EPOLL_CTL_ADD, fd, &wake)) {
 		int status = diagnosis__explain("map the ring buffer", -errno, err);
@@ -160,6 +164,16 @@ static void add_count(void *context, const void *key, const void *value)
 		window__add_count(window, key, value);
 }
 
+static void bound_memory(struct gatherer *gatherer)
+{
+	window__age(gatherer->current);
+	gatherer->tracer->control->id_epoch++;
+	if (gatherer->tracer->settings->budget_ppm &&
+	    thinning__apply(&gatherer->thinning, gatherer->current))
+		malloc_trim(0);
+	gatherer->aged_ns = units__monotonic_ns();
+}
+
 static void drain_idle_side(struct gatherer *gatherer)
 {
 	const struct tracer_bpf *skeleton = gatherer->tracer->skeleton;
@@ -174,11 +188,8 @@ static void drain_idle_side(struct gatherer *gatherer)
 							       : skeleton->maps.counts_odd,
 			 true, add_count, gatherer);
 	gatherer->side_waiting = false;
-	if (gatherer->flipped_ns - gatherer->aged_ns >= FLIP_EVERY_NS) {
-		window__age(gatherer->current);
-		gatherer->tracer->control->id_epoch++;
-		gatherer->aged_ns = units__monotonic_ns();
-	}
+	if (gatherer->flipped_ns - gatherer->aged_ns >= FLIP_EVERY_NS)
+		bound_memory(gatherer);
 }
 
 static void flip_sides(struct gatherer *gatherer, uint64_t new_counts)
@@ -287,5 +298,6 @@ int gatherer__close_window(struct gatherer *gatherer, struct window **out, struc
 	*out = gatherer->current;
 	gatherer->current = gatherer->next;
 	gatherer->next = window__new(gatherer->current->number + 1);
+	gatherer->thinning.left = 0;
 	return 0;
 }

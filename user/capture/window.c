@@ -3,6 +3,7 @@
 struct definition {
 	uint64_t id;
 	uint32_t number;
+	bool is_waker;
 };
 
 struct window *window__new(uint32_t number)
@@ -49,11 +50,14 @@ const struct raw_stack *window__stack(const struct window *window, uint32_t numb
 	return found->bytes;
 }
 
+static void define(struct window *window, struct definition definition)
+{
+	*(struct definition *)table__put(&window->ids[0], &definition.id, NULL) = definition;
+}
+
 void window__define(struct window *window, uint64_t id, uint32_t number)
 {
-	struct definition *definition = table__put(&window->ids[0], &id, NULL);
-
-	definition->number = number;
+	define(window, (struct definition){ id, number, false });
 }
 
 void window__age(struct window *window)
@@ -75,19 +79,22 @@ static uint32_t number_of(const struct window *window, uint64_t id, uint32_t fal
 	return found ? found->number : fallback;
 }
 
+static uint32_t copy_stack(struct window *window, const struct window *origin, uint32_t number)
+{
+	size_t depth;
+	const struct raw_stack *stack = window__stack(origin, number, &depth);
+
+	return window__add_stack(window, stack, depth);
+}
+
 static uint32_t stack_of(struct window *window, const struct window *origin, uint64_t id)
 {
-	const struct raw_stack *stack;
 	uint32_t number;
-	size_t depth;
 
 	if (id == STACK_NONE || id == STACK_32_BIT)
 		return id == STACK_NONE ? RAW_STACK_NONE : RAW_STACK_32_BIT;
 	number = number_of(origin, id, RAW_STACK_LOST);
-	if (origin == window)
-		return number;
-	stack = window__stack(origin, number, &depth);
-	return window__add_stack(window, stack, depth);
+	return origin == window ? number : copy_stack(window, origin, number);
 }
 
 struct raw_site window__site(struct window *window, const struct window *origin,
@@ -103,7 +110,7 @@ void window__define_waker(struct window *window, const struct waker_record *reco
 	struct raw_waker waker = { window__site(window, window, &record->site), record->name };
 	size_t number = table__number(&window->wakers, table__put(&window->wakers, &waker, NULL));
 
-	window__define(window, record->id, (uint32_t)number + 1);
+	define(window, (struct definition){ record->id, (uint32_t)number + 1, true });
 }
 
 void window__add_count(struct window *window, const struct count_key *key,
@@ -123,4 +130,41 @@ void window__add_count(struct window *window, const struct count_key *key,
 struct raw_thread *window__thread(struct window *window, uint64_t serial)
 {
 	return table__put(&window->threads, &serial, NULL);
+}
+
+static void copy_site(struct window *window, const struct window *origin, struct raw_site *site)
+{
+	site->user = copy_stack(window, origin, site->user);
+	site->kernel = copy_stack(window, origin, site->kernel);
+}
+
+void window__compact(struct window *window)
+{
+	__cleanup(window__free_at) struct window *other = window__new(window->number);
+	struct window before = *window;
+
+	table__each(struct raw_sample, sample, &window->samples) {
+		if (!sample->value.count)
+			continue;
+		copy_site(other, window, &sample->key.site);
+		*(struct raw_sample *)table__put(&other->samples, &sample->key, NULL) = *sample;
+	}
+	table__each(struct raw_waker, waker, &window->wakers) {
+		copy_site(other, window, &waker->site);
+		table__put(&other->wakers, waker, NULL);
+	}
+	table__each(struct raw_thread, thread, &window->threads)
+		copy_site(other, window, &thread->open_site);
+	for (size_t i = 0; i < ARRAY_SIZE(window->ids); i++) {
+		table__each(struct definition, definition, &window->ids[i]) {
+			if (!definition->is_waker)
+				definition->number = copy_stack(other, window, definition->number);
+		}
+	}
+	window->stacks = other->stacks;
+	window->wakers = other->wakers;
+	window->samples = other->samples;
+	other->stacks = before.stacks;
+	other->wakers = before.wakers;
+	other->samples = before.samples;
 }

@@ -86,4 +86,7 @@ void window__add_count(struct window *window, const struct count_key *key,
 
 struct raw_thread *window__thread(struct window *window, uint64_t serial); /* added if new */
 
+/* Drops the samples that have no count and the stacks that nothing uses, and numbers them anew. */
+void window__compact(struct window *window);
+
 #endif
