@@ -1,6 +1,7 @@
 # shellcheck shell=dash
 # The guest's process 1: runs job.sh and sends its output, files and status to the host.
 set -e
+[ $$ -eq 1 ] # it ends every process, and then the machine
 export PATH=/src/build:/usr/sbin:/usr/bin HOME=/root LANG=C.UTF-8 OFFCPU_FLAME_GUEST=1
 
 mkdir -p /dev/pts /dev/shm
