@@ -24,7 +24,7 @@ static __always_inline __u64 earn(struct allowance *allowance, __u64 ns)
 	return excess_ns;
 }
 
-/* Moves the threshold so that spending meets earning with a quarter of the credit left. */
+/* Moves the threshold so that spending meets earning with half of the credit left. */
 __noinline int allowance__steer(struct allowance *allowance, __u64 earned_ns, __u64 floor_ns)
 {
 	__u64 quarter_ns = (__u64)full_credit_ns() / 4, credit_ns, goal_ns, sixteenths, next_ns;
@@ -32,11 +32,9 @@ __noinline int allowance__steer(struct allowance *allowance, __u64 earned_ns, __
 	if (!allowance)
 		return 0;
 	credit_ns = allowance->credit_ns > 0 ? allowance->credit_ns : 0;
-	goal_ns = earned_ns * (credit_ns + quarter_ns / 2) / (quarter_ns + quarter_ns / 2);
+	goal_ns = earned_ns * (credit_ns + quarter_ns) / (3 * quarter_ns);
 	/* A quarter of the way: a review sees few stacks, and must not chase noise. */
 	sixteenths = 12 + allowance->spent_ns * 4 / (goal_ns + 1);
-	if (credit_ns > 2 * quarter_ns)
-		sixteenths = 8;
 	if (sixteenths > 64)
 		sixteenths = 64;
 	next_ns = (allowance->threshold_ns ? allowance->threshold_ns : floor_ns) * sixteenths / 16;
@@ -61,9 +59,11 @@ __noinline int budget__review(__u64 now_ns)
 		elapsed_ns = LONGEST_EARNING_NS;
 	half_ns = elapsed_ns * settings.budget_ppm / 2000000;
 
-	/* What one kind of wait does not need goes to the other. */
+	/* What one kind of wait does not need goes to the other, but never to a flood. */
 	short_spare_ns = earn(&budget->short_waits, half_ns);
 	long_spare_ns = earn(&budget->long_waits, half_ns);
+	if (budget->short_waits.threshold_ns)
+		long_spare_ns = 0;
 	earn(&budget->short_waits, long_spare_ns);
 	earn(&budget->long_waits, short_spare_ns);
 	allowance__steer(&budget->short_waits, half_ns + long_spare_ns, SHORTEST_THRESHOLD_NS);

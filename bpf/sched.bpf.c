@@ -26,26 +26,27 @@ static __always_inline struct thread_state *meet(struct task_struct *task, __u32
 }
 
 /* A kprobe is skipped while any process on its CPU is inside a BPF map call. */
-static __always_inline void forfeit_resume(struct thread_state *thread)
+__noinline int thread__forfeit_resume(struct thread_state *thread, struct resume *resume)
 {
-	struct resume *resume = slot_of(&resumes, 0);
 	__u64 part;
 
-	if (!resume || !resume->due)
-		return;
+	if (!thread || !resume)
+		return 0;
 	resume->due = false;
 	counter__add(COUNTER_RESUME_MISSED, 1);
 	part = resume->runnable_part;
 	if (part >= PART_COUNT || resume->window != thread->header.window)
-		return;
+		return 0;
 	thread->account.lost_ns[PART_BLOCKED] += pick__weight_ns(&resume->blocked);
 	thread->account.lost_ns[part] += pick__weight_ns(&resume->runnable);
+	return 0;
 }
 
 static __always_inline void switch_out(struct task_struct *task, __u32 follow, __u32 state,
 				       __u64 now_ns)
 {
 	struct thread_state *thread = meet(task, follow, PART_RUNNING, now_ns);
+	struct resume *resume;
 
 	if (!thread) {
 		if (state & TASK_DEAD && follow & FOLLOW_OVERFLOWED)
@@ -54,8 +55,9 @@ static __always_inline void switch_out(struct task_struct *task, __u32 follow, _
 	}
 	if (thread->part != PART_RUNNING) /* its switch-in was skipped */
 		thread__arrive(thread, now_ns - task__slice_ns(task));
-	if (settings.wait_stacks)
-		forfeit_resume(thread);
+	resume = settings.wait_stacks ? slot_of(&resumes, 0) : NULL;
+	if (resume && resume->due)
+		thread__forfeit_resume(thread, resume);
 	if (state & TASK_DEAD || follow & FOLLOW_ENDED) {
 		thread__retire(address_of(task), now_ns);
 		return;
@@ -76,15 +78,15 @@ static __always_inline struct pick pick_part(const struct budget *budget, __u64 
 }
 
 /* The wait's length is known now, and the thread's stack is still the one it slept on. */
-__noinline int thread__plan_resume(struct thread_state *thread, __u32 kept, __u64 now_ns)
+static __always_inline void plan_resume(struct thread_state *thread, bool kept, __u64 now_ns)
 {
 	struct budget *budget = slot_of(&budgets, 0);
 	struct resume *resume = slot_of(&resumes, 0);
 	struct pick blocked, runnable;
 	__u64 draw;
 
-	if (!thread || !budget || !resume)
-		return 0;
+	if (!budget || !resume)
+		return;
 	resume->arrival_seen = true;
 	draw = budget__draw(budget, now_ns);
 	blocked = pick_part(budget, draw, kept ? thread->wait.blocked_ns : 0);
@@ -97,7 +99,7 @@ __noinline int thread__plan_resume(struct thread_state *thread, __u32 kept, __u6
 	resume->straddles = thread->straddles && thread->header.window > 1;
 	resume->due = blocked.length_ns || runnable.length_ns || resume->straddles;
 	if (!resume->due)
-		return 0;
+		return;
 	resume->runnable_part = thread->wait.runnable_part;
 	resume->flags = thread->wait.flags;
 	resume->window = thread->header.window;
@@ -105,24 +107,28 @@ __noinline int thread__plan_resume(struct thread_state *thread, __u32 kept, __u6
 	resume->waker = thread->waker_draw == WAKER_TAKEN ? thread->waker : 0;
 	resume->blocked = blocked;
 	resume->runnable = runnable;
-	return 0;
 }
 
-__noinline int thread__arrive(struct thread_state *thread, __u64 now_ns)
+/* Inlined on the path of every switch, where the CPU's mitigations make a return costly. */
+static __always_inline void arrive(struct thread_state *thread, __u64 now_ns)
 {
 	bool kept;
 
-	if (!thread)
-		return 0;
 	thread__advance(thread, now_ns);
 	kept = account__add_wait(&thread->account, &thread->wait, &settings);
 	if (settings.wait_stacks && thread->header.window)
-		thread__plan_resume(thread, kept, now_ns);
+		plan_resume(thread, kept, now_ns);
 	stamps__resume(thread, now_ns);
 	thread->part = PART_RUNNING;
 	thread->straddles = false;
 	thread->waker_draw = WAKER_UNSEEN;
 	thread->wait.blocked_ns = thread->wait.runnable_ns = 0;
+}
+
+__noinline int thread__arrive(struct thread_state *thread, __u64 now_ns)
+{
+	if (thread)
+		arrive(thread, now_ns);
 	return 0;
 }
 
@@ -134,7 +140,7 @@ static __always_inline void switch_in(struct task_struct *task, __u32 follow, __
 		return;
 	if (thread->part > PART_BLOCKED && task__was_throttled(task, thread, now_ns))
 		thread->wait.runnable_part = PART_THROTTLED;
-	thread__arrive(thread, now_ns);
+	arrive(thread, now_ns);
 }
 
 SEC("tp_btf/sched_switch")

@@ -17,7 +17,7 @@ bool gatherer__gather(struct gatherer *gatherer);
 /* Empties the ring buffer alone; the argument is a gatherer. */
 void gatherer__read_ring(void *gatherer);
 
-bool gatherer__has_threads(const struct gatherer *gatherer);
+bool gatherer__has_threads(struct gatherer *gatherer);
 
 /* Completes the current window, whose end must have passed, and hands it over. */
 int gatherer__close_window(struct gatherer *gatherer, struct window **out, struct error *err);
