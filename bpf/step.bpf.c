@@ -58,32 +58,29 @@ static __always_inline const struct unwind_rule *rules__find(__u64 frame)
 	return slot ? &slot->rule : NULL;
 }
 
-__noinline int walk__follow_rule(struct walk *walk)
+static __always_inline void follow_rule(struct walk *walk)
 {
-	const struct unwind_rule *rule;
+	const struct unwind_rule *rule = &walk->rule;
 	__u64 cfa;
 
-	if (!walk)
-		return 0;
-	rule = &walk->rule;
 	walk->state = WALK_GOING;
 	walk->pc_at = walk->fp_at = walk->sp_at = 0;
 	if (rule->kind == UNWIND_SIGNAL) {
 		walk->sp_at = walk->sp + rule->cfa_offset;
 		walk->fp_at = walk->sp + rule->fp_offset;
 		walk->pc_at = walk->sp + rule->ra_offset;
-		return 1;
+		return;
 	}
 	if (rule->kind == UNWIND_FP && !walk->fp) {
 		walk->state = WALK_TOO_HARD; /* the full CFI may know where it went */
-		return 0;
+		return;
 	}
 	cfa = (rule->kind == UNWIND_FP ? walk->fp : walk->sp) + rule->cfa_offset;
 	/* Only a function that has not saved the link register can have an empty frame. */
 	if (!(rule->flags & UNWIND_OTHER_STACK) &&
 	    (rule->ra_offset ? cfa <= walk->sp : cfa < walk->sp || !walk->exact_pc)) {
 		walk->state = WALK_STUCK;
-		return 0;
+		return;
 	}
 	walk->sp = cfa;
 	if (rule->ra_offset)
@@ -92,7 +89,6 @@ __noinline int walk__follow_rule(struct walk *walk)
 		walk->fp = 0;
 	else if (rule->fp_offset)
 		walk->fp_at = cfa + rule->fp_offset;
-	return 1;
 }
 
 static __always_inline int find_area(struct walk *walk, __u64 address)
@@ -105,12 +101,10 @@ static __always_inline int find_area(struct walk *walk, __u64 address)
 }
 
 /* Sets walk->rule, or ends the walk before this frame. */
-__noinline int walk__find_rule(struct walk *walk, __u64 frame)
+static __always_inline bool find_rule(struct walk *walk, __u64 frame)
 {
 	const struct unwind_rule *rule;
 
-	if (!walk)
-		return 0;
 	if (frame >> FRAME_OFFSET_BITS == MODULE_JIT) {
 		bool plausible = walk->fp >= walk->sp && !(walk->fp & 7);
 
@@ -119,21 +113,22 @@ __noinline int walk__find_rule(struct walk *walk, __u64 frame)
 						   .fp_offset = -16,
 						   .ra_offset = -8 };
 		walk->has_jit = true;
-		return 1;
+		return true;
 	}
 	rule = rules__find(frame);
 	if (!rule) {
 		walk->copy.miss_offset = frame & FRAME_OFFSET_MASK;
 		walk->state = WALK_UNLEARNED;
-		return 0;
+		return false;
 	}
 	walk->rule = *rule;
 	if (walk->rule.kind != UNWIND_COPY)
-		return 1;
+		return true;
 	walk->state = WALK_TOO_HARD;
-	return 0;
+	return false;
 }
 
+/* It runs for every frame, and calls nothing where the rule is cached: returns can be costly. */
 __noinline int walk__plan_step(struct walk *walk)
 {
 	const struct area *area;
@@ -158,7 +153,7 @@ __noinline int walk__plan_step(struct walk *walk)
 		return 0;
 	area = &walk->areas[(__u32)number % KNOWN_AREAS];
 	frame = area->first_frame + (address - area->start);
-	if (!walk__find_rule(walk, frame))
+	if (!find_rule(walk, frame))
 		return 0;
 
 	if (walk->rule.kind == UNWIND_ROOT)
@@ -166,7 +161,7 @@ __noinline int walk__plan_step(struct walk *walk)
 	else if (walk->rule.kind == UNWIND_STUCK)
 		walk->state = WALK_STUCK;
 	else
-		walk__follow_rule(walk);
+		follow_rule(walk);
 	if (walk->state == WALK_TOO_HARD)
 		return 0;
 	depth = walk->stack.depth++;

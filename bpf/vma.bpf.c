@@ -19,17 +19,17 @@ enum maple_type {
 
 MAP(files, HASH, __u64, __u32, 16384, 0);
 
-/* Steps from the node in walk->vma to its child for the address; returns the node's type. */
+/* Steps from the node in walk->entry to its child for the address; returns the node's type. */
 __noinline int maple__descend(struct walk *walk, __u64 address)
 {
 	__u64 type, pivots, slot = 0;
 
 	if (!walk)
 		return 0;
-	type = walk->vma >> 3 & 0xf;
+	type = walk->entry >> 3 & 0xf;
 	if (type < MAPLE_LEAF || type > MAPLE_RANGE_WITH_GAPS ||
 	    bpf_probe_read_kernel(walk->node, sizeof(walk->node),
-				  (void *)(walk->vma & ~MAPLE_NODE_MASK)))
+				  (void *)(walk->entry & ~MAPLE_NODE_MASK)))
 		return 0;
 	/* A node is its parent, the last address of each child but one, and the children. */
 	pivots = type == MAPLE_RANGE_WITH_GAPS ? 9 : 15;
@@ -39,31 +39,32 @@ __noinline int maple__descend(struct walk *walk, __u64 address)
 		if (address <= last || (slot && !last))
 			break;
 	}
-	walk->vma = walk->node[(1 + pivots + slot) % MAPLE_NODE_WORDS];
+	walk->entry = walk->node[(1 + pivots + slot) % MAPLE_NODE_WORDS];
 	return type;
 }
 
 __noinline int vma__find(struct walk *walk, __u64 address)
 {
-	struct vm_area_struct *vma;
+	__u32 vma_bytes = bpf_core_type_size(struct vm_area_struct);
+	const struct vm_area_struct *vma;
 	struct mm_struct *mm = NULL;
 	int type = MAPLE_RANGE;
 
-	if (!walk || !bpf_core_field_exists(mm->mm_mt))
+	if (!walk || !bpf_core_field_exists(mm->mm_mt) || vma_bytes > sizeof(walk->vma))
 		return VMA_UNSURE;
 	mm = (void *)walk->mm;
-	walk->vma = (__u64)BPF_CORE_READ(mm, mm_mt.ma_root);
-	if (!(walk->vma & MAPLE_IS_NODE))
+	walk->entry = (__u64)BPF_CORE_READ(mm, mm_mt.ma_root);
+	if (!(walk->entry & MAPLE_IS_NODE))
 		return VMA_UNSURE;
 	for (int height = 0; height < MAPLE_MAX_HEIGHT && type > MAPLE_LEAF; height++)
 		type = maple__descend(walk, address);
 	if (type != MAPLE_LEAF)
 		return VMA_UNSURE;
-	vma = (void *)walk->vma;
-	if (!vma)
+	if (!walk->entry)
 		return VMA_UNMAPPED;
-	if (BPF_CORE_READ(vma, vm_mm) != mm || address < BPF_CORE_READ(vma, vm_start) ||
-	    address >= BPF_CORE_READ(vma, vm_end))
+	vma = walk__vma(walk);
+	if (bpf_probe_read_kernel(walk->vma, vma_bytes, (void *)walk->entry) || vma->vm_mm != mm ||
+	    address < vma->vm_start || address >= vma->vm_end)
 		return VMA_UNSURE;
 	return VMA_FOUND;
 }
@@ -94,7 +95,7 @@ static __always_inline __u64 file_key(struct file *file)
 __noinline int walk__find_area(struct walk *walk, __u64 address)
 {
 	int result = vma__find(walk, address);
-	struct vm_area_struct *vma;
+	const struct vm_area_struct *vma;
 	struct mm_struct *mm;
 	struct area *area;
 	struct file *file;
@@ -103,21 +104,21 @@ __noinline int walk__find_area(struct walk *walk, __u64 address)
 
 	if (!walk)
 		return -1;
-	vma = (void *)walk->vma;
+	vma = walk__vma(walk);
 	mm = (void *)walk->mm;
-	if (result != VMA_FOUND || !(BPF_CORE_READ(vma, vm_flags) & VM_EXEC)) {
+	if (result != VMA_FOUND || !(vma->vm_flags & VM_EXEC)) {
 		walk->state = result == VMA_UNSURE ? WALK_TOO_HARD : WALK_STUCK;
 		return -1;
 	}
 	number = walk->area_count++ % KNOWN_AREAS;
 	area = &walk->areas[number];
-	area->start = area->first_frame = BPF_CORE_READ(vma, vm_start);
-	area->end = BPF_CORE_READ(vma, vm_end);
+	area->start = area->first_frame = vma->vm_start;
+	area->end = vma->vm_end;
 
-	file = BPF_CORE_READ(vma, vm_file);
+	file = vma->vm_file;
 	if (file) {
 		key = file_key(file);
-		offset = BPF_CORE_READ(vma, vm_pgoff) << settings.page_shift;
+		offset = vma->vm_pgoff << settings.page_shift;
 	} else if (area->start == (__u64)BPF_CORE_READ(mm, context.vdso)) {
 		key = FILE_KEY_VDSO;
 	} else {

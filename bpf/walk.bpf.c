@@ -155,11 +155,8 @@ __noinline int walk__plan_pages(struct walk *walk, __u64 sp, __u64 low, __u64 hi
 
 	if (!walk)
 		return 0;
-	if (vma__find(walk, sp) == VMA_FOUND) {
-		struct vm_area_struct *vma = (void *)walk->vma;
-
-		end = BPF_CORE_READ(vma, vm_end);
-	}
+	if (vma__find(walk, sp) == VMA_FOUND)
+		end = walk__vma(walk)->vm_end;
 	if (low <= sp && sp < high && high < end && !((high - low) & (high - low - 1)) &&
 	    high - low >= 2048)
 		end = high;

@@ -7,6 +7,7 @@
 
 #define KNOWN_AREAS 4
 #define MAPLE_NODE_WORDS 32
+#define VMA_WORDS 64
 #define STACK_BLOCK_WORDS 32
 
 /* These can interrupt one another, so each has a walk of its own on each CPU. */
@@ -53,8 +54,9 @@ struct walk {
 
 	struct area areas[KNOWN_AREAS];
 	__u32 area_count;
-	__u64 vma; /* what vma__find found */
+	__u64 entry; /* of the tree of mappings */
 	__u64 node[MAPLE_NODE_WORDS];
+	__u64 vma[VMA_WORDS];
 	struct unwind_rule rule; /* what rules__find found */
 	struct site site;
 
@@ -73,6 +75,12 @@ enum vma_result {
 };
 
 int vma__find(struct walk *walk, __u64 address);
+
+/* A copy of the mapping that vma__find found. One read costs less than one for each field. */
+static __always_inline const struct vm_area_struct *walk__vma(const struct walk *walk)
+{
+	return (const void *)walk->vma;
+}
 
 /* Sets walk->areas[N] to the code at the address and returns N, or ends the walk. */
 int walk__find_area(struct walk *walk, __u64 address);
