@@ -51,17 +51,25 @@ def memory_mb(pid: int) -> tuple[float, float]:
     return own / MEGABYTE, kernel / MEGABYTE
 
 
+def peak_mb(pid: int, seconds: int) -> tuple[float, float]:
+    """Memory rises between two thinnings, so one reading says little."""
+    readings = []
+    for _ in range(seconds):
+        time.sleep(1)
+        readings.append(memory_mb(pid))
+    return max(readings, key=sum)
+
+
 def watch_memory(pid: int, seconds: int) -> bool:
     totals = []
     with recorder(pid) as process:
         for step in range(1, 5):
-            time.sleep(seconds / 4)
-            own, kernel = memory_mb(process.pid)
+            own, kernel = peak_mb(process.pid, seconds // 4)
             totals.append(own + kernel)
-            print(f"  after {step * seconds // 4:4} s: process {own:.1f} MB,",
-                  f"kernel {kernel:.1f} MB", flush=True)
+            print(f"  peak of quarter {step}: process {own:.1f} MB, kernel {kernel:.1f} MB",
+                  flush=True)
     return all([at_most("memory", max(totals), 64, " MB"),
-                at_most("growth after the first quarter", totals[-1] - totals[0], 1, " MB")])
+                at_most("growth after the first quarter", max(totals) - totals[0], 1, " MB")])
 
 
 def run(args: argparse.Namespace) -> bool:

@@ -41,14 +41,16 @@ def per_request_us(command: tracers.Command | None, server: int, client: int,
 def compare(title: str, server: int, client: int, served: Callable[[], int], rounds: int) -> bool:
     # On one CPU, the cost of waking an idle virtual CPU does not drown the difference.
     subprocess.run(["taskset", "-apc", LAST_CPU, str(server)], check=True, capture_output=True)
-    commands = {"alone": None, "offcpu-flame": tracers.ours(), "offcputime": tracers.offcputime}
+    commands = {"alone": None, "offcpu-flame": tracers.ours(), "offcputime": tracers.offcputime,
+                "empty hooks": tracers.empty_hooks}
     results = interleave({name: functools.partial(per_request_us, command, server, client, served)
                           for name, command in commands.items()}, rounds)
     print(f"{title}, medians and quartiles:")
     print(f"  {'a request alone':16} {spread(results['alone'])} us")
-    ours, theirs = added(results, "offcpu-flame"), added(results, "offcputime")
-    print(f"  {'offcpu-flame':16} +{spread(ours)} us\n  {'offcputime':16} +{spread(theirs)} us")
-    ratio = statistics.median(ours) / statistics.median(theirs)
+    for name in list(commands)[1:]:
+        print(f"  {name:16} +{spread(added(results, name))} us")
+    ratio = (statistics.median(added(results, "offcpu-flame"))
+             / statistics.median(added(results, "offcputime")))
     return at_most("ours / offcputime's", ratio, 1 / 3)
 
 
