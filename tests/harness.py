@@ -1,12 +1,21 @@
 """Runs offcpu-flame and reads its results."""
 import os
+import shutil
 import subprocess
 from pathlib import Path
+
+import pytest
 
 ROOT = Path(__file__).resolve().parent.parent
 BUILD = Path(os.environ.get("OFFCPU_FLAME_BUILD", ROOT / "build"))
 BINARY = Path(os.environ.get("OFFCPU_FLAME", BUILD / "offcpu-flame"))
 SAMPLES = ROOT.parent / "shared" / "samples"
+
+
+def need(*programs):
+    for program in programs:
+        if not shutil.which(program):
+            pytest.skip(f"{program} is not installed")
 
 
 def run(*args, status=0, **kwargs):

@@ -5,7 +5,6 @@ import fcntl
 import lzma
 import os
 import re
-import shutil
 import socket
 import struct
 import subprocess
@@ -15,14 +14,10 @@ from pathlib import Path
 
 import pytest
 
+from harness import need
+
 SOURCES = Path(__file__).parent / "workloads" / "names"
 CLONE_NEWNET, SIOCSIFFLAGS, IFF_UP = 0x40000000, 0x8914, 1
-
-
-def need(*programs):
-    for program in programs:
-        if not shutil.which(program):
-            pytest.skip(f"{program} is not installed")
 
 
 def tool(*command, **kwargs):

@@ -6,6 +6,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 BINARY = ROOT / "build" / "offcpu-flame"
+MAKE_FOLDED = ROOT.parent / "shared" / "make-folded"
 
 
 def interleave(contenders: Mapping[str, Callable[[], float]],

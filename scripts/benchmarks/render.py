@@ -8,9 +8,8 @@ import sys
 import tempfile
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parent.parent.parent
-BINARY = ROOT / "build" / "offcpu-flame"
-MAKE_FOLDED = ROOT.parent / "shared" / "make-folded"
+from benchmarks.common import BINARY, MAKE_FOLDED
+
 PERF_SAMPLES = 40_000
 ROUNDS = 5
 

@@ -7,10 +7,9 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks.common import BINARY, ROOT, at_most
+from benchmarks.common import BINARY, MAKE_FOLDED, at_most
 
 HERE = Path(__file__).resolve().parent
-MAKE_FOLDED = ROOT.parent / "shared" / "make-folded"
 STACKS = 200_000
 ROUNDS = 5
 

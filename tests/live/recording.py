@@ -1,26 +1,17 @@
 """Starts workloads and records them."""
 import contextlib
 import os
-import shutil
 import signal
 import subprocess
 import tempfile
 import time
 from pathlib import Path
 
-import pytest
-
-from harness import BINARY, ROOT, Folded
+from harness import BINARY, ROOT, Folded, need
 from saved import Saved
 
 WORKLOADS = ROOT / "tests" / "workloads"
 LAST_CPU = str(max(os.sched_getaffinity(0)))
-
-
-def need(*programs):
-    for program in programs:
-        if not shutil.which(program):
-            pytest.skip(f"{program} is not installed")
 
 
 def wait_until(test, what, seconds=60):

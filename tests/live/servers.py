@@ -12,7 +12,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from recording import need, running, wait_until
+from harness import need
+from recording import running, wait_until
 
 QUIET = {"ready": None, "stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
 

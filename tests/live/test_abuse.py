@@ -11,8 +11,8 @@ from pathlib import Path
 
 from pytest import approx
 
-from harness import BINARY, Folded, run
-from recording import LAST_CPU, Recorder, need, record, wait_until, wait_until_asleep, whole_share
+from harness import BINARY, Folded, need, run
+from recording import LAST_CPU, Recorder, record, wait_until, wait_until_asleep, whole_share
 from saved import Saved
 
 

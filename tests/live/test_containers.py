@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from harness import BINARY, Folded
-from recording import need, record
+from harness import BINARY, Folded, need
+from recording import record
 
 CONTAINER = ("unshare", "--pid", "--fork", "--mount-proc", "--kill-child")
 

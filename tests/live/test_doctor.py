@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from harness import BINARY, Folded
-from recording import need, wait_until_asleep
+from harness import BINARY, Folded, need
+from recording import wait_until_asleep
 
 NOBODY = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
 HOOKS = ["scheduler-hooks", "wait-stacks", "cpu-samples", "block-hooks", "syscall-hooks"]

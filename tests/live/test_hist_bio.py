@@ -8,10 +8,9 @@ from pathlib import Path
 
 import pytest
 
-from harness import run
+from harness import need, run
 from hist_run import report, watching
 from histograms import by, lost, text_buckets
-from recording import need
 
 
 @contextlib.contextmanager

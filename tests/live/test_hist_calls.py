@@ -6,10 +6,10 @@ from pathlib import Path
 
 import pytest
 
-from harness import run
+from harness import need, run
 from hist_run import report, watching
 from histograms import buckets, by, lost, text_buckets
-from recording import need, wait_until_asleep
+from recording import wait_until_asleep
 
 MS = 1_000_000
 BUILD_32_BIT = ("-m32", "-idirafter", "/usr/include/x86_64-linux-gnu")

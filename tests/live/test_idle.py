@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 
 import servers
-from harness import Folded, run
-from recording import WORKLOADS, need, record, running, wait_until, wait_until_asleep
+from harness import Folded, need, run
+from recording import WORKLOADS, record, running, wait_until, wait_until_asleep
 
 POOLS = WORKLOADS / "pools"
 BLOCKED = ["--hide", "run-queue,preempted,throttled"]  # a busy machine has any amount of these

@@ -6,7 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from name_fixtures import SOURCES, build, build_go, need, tool
+from harness import need
+from name_fixtures import SOURCES, build, build_go, tool
 from recording import record
 
 SLEEP = ["nanosleep", "clock_nanosleep"]

@@ -5,8 +5,8 @@ import subprocess
 
 import pytest
 
-from harness import BINARY, Folded, run
-from recording import need, wait_until_asleep
+from harness import BINARY, Folded, need, run
+from recording import wait_until_asleep
 
 NOBODY = 65534
 SLEEP = ["--", "sleep", "0.2"]

@@ -10,7 +10,8 @@ import pytest
 
 import eu_stack
 import harness
-from recording import need, record
+from harness import need
+from recording import record
 
 SOURCE = harness.ROOT / "tests/workloads/stack_shapes.c"
 # An emulated guest needs longer to give each of two hundred processes a turn.

@@ -5,7 +5,8 @@ import subprocess
 import pytest
 
 import harness
-from recording import WORKLOADS, need
+from harness import need
+from recording import WORKLOADS
 
 
 def record(*args):

@@ -7,8 +7,8 @@ import subprocess
 
 import pytest
 
-from harness import BINARY, run
-from recording import need, state_of, wait_until
+from harness import BINARY, need, run
+from recording import state_of, wait_until
 from tmux import Terminal
 
 HOSTILE = b"\x1b]2;x\x07\xe2\x80\xae\xff\xe6\x97\xa5\n"  # retitles, reverses text, is wide

@@ -10,8 +10,8 @@ from pathlib import Path
 import pytest
 
 import servers
-from harness import BINARY, run
-from recording import need, wait_until, wait_until_asleep
+from harness import BINARY, need, run
+from recording import wait_until, wait_until_asleep
 
 FOREVER = 10**9
 SECONDS = 4 if os.environ.get("OFFCPU_FLAME_GUEST") else 1
