@@ -12,7 +12,9 @@ WARNINGS := -Wall -Wextra -Werror -Wshadow -Wformat=2 -Wno-format-nonliteral -Ws
 	-Wno-missing-field-initializers
 SANITIZERS := $(if $(SANITIZE),-fsanitize=address -fsanitize=undefined -fno-sanitize-recover=all)
 INCLUDES := -D_GNU_SOURCE -DOFFCPU_FLAME_VERSION='"$(VERSION)"' -Iuser -iquote . -isystem $(O)/gen
-ALL_CFLAGS = -std=gnu11 $(WARNINGS) $(INCLUDES) $(SANITIZERS) $(CPPFLAGS) $(CFLAGS)
+# The binary is the same wherever it is built to, so that provisioning can tell it is installed.
+REPRODUCIBLE := -ffile-prefix-map=$(O)/gen=build/gen
+ALL_CFLAGS = -std=gnu11 $(WARNINGS) $(INCLUDES) $(REPRODUCIBLE) $(SANITIZERS) $(CPPFLAGS) $(CFLAGS)
 BPF_CFLAGS := -target bpf -mcpu=v3 -O2 -g -Wall -Wextra -Werror -Wno-unused-parameter -iquote . \
 	-D__TARGET_ARCH_$(if $(filter aarch64,$(ARCH)),arm64,x86)
 LIBS := -lbpf -lelf -liberty -lprotobuf-c -lncursesw -ltinfo -llzma -lzstd -lz -lm
