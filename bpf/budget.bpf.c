@@ -24,17 +24,21 @@ static __always_inline __u64 earn(struct allowance *allowance, __u64 ns)
 	return excess_ns;
 }
 
-/* Moves the threshold so that spending meets earning with half of the credit left. */
-__noinline int allowance__steer(struct allowance *allowance, __u64 earned_ns, __u64 floor_ns)
+/* Moves the threshold so that spending meets earning with some quarters of the credit left. */
+__noinline int allowance__steer(struct allowance *allowance, __u64 earned_ns, __u64 floor_ns,
+				__u64 quarters_left)
 {
-	__u64 quarter_ns = (__u64)full_credit_ns() / 4, credit_ns, goal_ns, sixteenths, next_ns;
+	__u64 quarter_ns = (__u64)full_credit_ns() / 4, left_ns = quarters_left * quarter_ns;
+	__u64 credit_ns, goal_ns, sixteenths, next_ns;
 
 	if (!allowance)
 		return 0;
 	credit_ns = allowance->credit_ns > 0 ? allowance->credit_ns : 0;
-	goal_ns = earned_ns * (credit_ns + quarter_ns) / (3 * quarter_ns);
+	goal_ns = earned_ns * (credit_ns + left_ns / 2) / (left_ns + left_ns / 2);
 	/* A quarter of the way: a review sees few stacks, and must not chase noise. */
 	sixteenths = 12 + allowance->spent_ns * 4 / (goal_ns + 1);
+	if (credit_ns > left_ns + quarter_ns)
+		sixteenths = 8;
 	if (sixteenths > 64)
 		sixteenths = 64;
 	next_ns = (allowance->threshold_ns ? allowance->threshold_ns : floor_ns) * sixteenths / 16;
@@ -66,8 +70,9 @@ __noinline int budget__review(__u64 now_ns)
 		long_spare_ns = 0;
 	earn(&budget->short_waits, long_spare_ns);
 	earn(&budget->long_waits, short_spare_ns);
-	allowance__steer(&budget->short_waits, half_ns + long_spare_ns, SHORTEST_THRESHOLD_NS);
-	allowance__steer(&budget->long_waits, half_ns + short_spare_ns, LONG_WAIT_NS);
+	/* A long wait's stack is worth more, so those dig deeper into their savings. */
+	allowance__steer(&budget->short_waits, half_ns + long_spare_ns, SHORTEST_THRESHOLD_NS, 2);
+	allowance__steer(&budget->long_waits, half_ns + short_spare_ns, LONG_WAIT_NS, 1);
 	budget->reviewed_ns = now_ns;
 	budget->next_review_ns = now_ns + REVIEW_NS;
 	return 0;
