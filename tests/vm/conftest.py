@@ -17,6 +17,12 @@ import pytest
 
 from harness import ROOT
 
+# While the kernel patches its own code, as on attaching any hook, one of QEMU 7.2's CPUs can go on
+# running the breakpoint that another has removed. That is an int3 oops; at a kprobe, the kernel
+# steps to a copy of the instruction that it never made, at address 0.
+STALE_BREAKPOINT = re.compile(r"complained:\n(.*int3: |(?s:.*?)RIP: 0010:0x0\n(?s:.*?)"
+                              r"Call Trace:\n.*<TASK>\n(.* \? .*\n)*.* __schedule\+)")
+
 
 @functools.cache
 def cross_build():
@@ -24,13 +30,12 @@ def cross_build():
 
 
 def run_guest(command):
-    """While the kernel patches its own code, as on attaching any hook, one of QEMU 7.2's CPUs can
-    go on running the breakpoint that another has removed. That oops alone earns another boot."""
+    """Boots again after the emulator's own fault, and after nothing else."""
     for _ in range(8):
         done = subprocess.run(command, capture_output=True, text=True, errors="replace")
-        if done.returncode != 125 or not re.search(r"complained:\n.*int3: ", done.stderr):
+        if done.returncode != 125 or not STALE_BREAKPOINT.search(done.stderr):
             break
-        warnings.warn("the guest died of an int3 oops, a fault of the emulator")
+        warnings.warn("the guest died of a stale breakpoint, a fault of the emulator")
     return done
 
 
