@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from harness import BINARY, Folded, need
-from recording import record
+from recording import ASLEEP, record
 
 CONTAINER = ("unshare", "--pid", "--fork", "--mount-proc", "--kill-child")
 
@@ -39,7 +39,7 @@ def test_a_container_that_comes_and_goes_keeps_its_names(workload, other_build, 
     run = record("--", *CONTAINER, "sh", "-c",
                  f"mount --bind {other_build} {path}; echo | {path} forks 20",
                  stdout=subprocess.DEVNULL)
-    assert run.folded.having("main", "other_work", "[sleep]").total >= 20 * 10000 * 0.99
+    assert run.folded.having("main", "other_work", "[sleep]").total >= 20 * 10000 * ASLEEP
     assert run.folded.having("child_work").total == 0
 
 

@@ -4,7 +4,7 @@ import re
 import subprocess
 from pathlib import Path
 
-from recording import Recorder, wait_until_asleep
+from recording import ASLEEP, Recorder, wait_until_asleep
 
 
 def programs_of(pid):
@@ -23,5 +23,5 @@ def test_the_kernel_s_hook_gives_a_finished_wait_its_whole_stack(spawn):
         print("go", file=target.stdin)
     assert hooks == {"ocf_resume" if has_tracepoint else "ocf_resume_kp"}
     sleeps = done.folded.having("__libc_start_main", "clock_nanosleep", "do_nanosleep", "schedule")
-    assert sleeps.having("[sleep]").total > 290_000, done.folded
+    assert sleeps.having("[sleep]").total > 300_000 * ASLEEP, done.folded
     assert not re.search("bpf|kprobe|ftrace|finish_task_switch", ";".join(sleeps.widest))

@@ -11,11 +11,11 @@ import pytest
 import eu_stack
 import harness
 from harness import need
-from recording import record
+from recording import IN_GUEST, record
 
 SOURCE = harness.ROOT / "tests/workloads/stack_shapes.c"
 # An emulated guest needs longer to give each of two hundred processes a turn.
-SLOWNESS = 10 if os.environ.get("OFFCPU_FLAME_GUEST") else 1
+SLOWNESS = 10 if IN_GUEST else 1
 NO_CFI = "-fno-asynchronous-unwind-tables -fno-unwind-tables"
 BUILDS = [
     *(f"{compiler} -O{level}" for compiler in ("gcc", "clang") for level in range(4)),

@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 from harness import BINARY, run
-from recording import Recorder, record, wait_until, wait_until_asleep, whole_share
+from recording import ASLEEP, IN_GUEST, Recorder, record, wait_until, wait_until_asleep, whole_share
 
 
 def tgids(recorded):
@@ -50,16 +50,17 @@ def test_children_forked_during_the_recording_keep_their_names(workload, spawn):
         print(file=program.stdin)
     assert sum(thread.name == "child" for thread in recorded.saved.threads) == 20
     children = recorded.folded.having("child", "_start", "main", "child_work")
-    assert children.having("sleep_ms", "[sleep]").total >= 20 * 10000 * 0.99
+    assert children.having("sleep_ms", "[sleep]").total >= 20 * 10000 * ASLEEP
     assert children.having("spin_ms").total > 0
 
 
 def test_programs_that_live_20_ms_are_whole_and_named(workload, tmp_path):
     program = shutil.copy(workload("waits"), tmp_path / "brief")
-    recorded = record("--", "sh", "-c", f"for i in $(seq 30); do echo | {program} forks 1; done",
+    recorded = record("--budget", 30 if IN_GUEST else 1,  # an emulator's stacks cost that much
+                      "--", "sh", "-c", f"for i in $(seq 30); do echo | {program} forks 1; done",
                       stdout=subprocess.DEVNULL)
-    assert recorded.folded.having("child", "_start", "main", "child_work", "[sleep]").total \
-        >= 30 * 10000 * 0.99
+    named = recorded.folded.having("child", "_start", "main", "child_work", "[sleep]").total
+    assert named >= 30 * 10000 * ASLEEP and named >= 0.99 * recorded.folded.having("[sleep]").total
     assert whole_share(recorded.folded) > 0.98
 
 
@@ -100,7 +101,8 @@ def test_an_exec_from_another_thread_than_the_first(workload):
     assert {(thread.process_name, thread.name) for thread in recorded.saved.threads} == \
         {("waits", "waits"), ("waits", "execer"), ("sleep", "sleep")}
     assert recorded.folded.having("execer", "exec_sleep", "sleep_ms").total >= 49000
-    assert recorded.folded.having("sleep", "__libc_start_main", "clock_nanosleep").total >= 99000
+    assert recorded.folded.having("sleep", "__libc_start_main", "clock_nanosleep").total \
+        >= 100000 * ASLEEP
 
 
 @pytest.fixture
@@ -130,7 +132,7 @@ def test_cgroup_covers_those_below_it_and_processes_that_join(cgroup, workload, 
 def test_a_command_is_recorded_from_its_exec_and_gives_its_status():
     recorded = record("--", "sh", "-c", "sleep 0.1; exit 7", status=7)
     assert {thread.name for thread in recorded.saved.threads} == {"sh", "sleep"}
-    assert recorded.folded.having("sleep", "[sleep]").total >= 99000
+    assert recorded.folded.having("sleep", "[sleep]").total >= 100000 * ASLEEP
     record("--", "sh", "-c", "kill -KILL $$", status=128 + signal.SIGKILL)
 
 

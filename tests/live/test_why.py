@@ -11,10 +11,10 @@ import pytest
 
 import servers
 from harness import BINARY, need, run
-from recording import wait_until, wait_until_asleep
+from recording import IN_GUEST, wait_until, wait_until_asleep
 
 FOREVER = 10**9
-SECONDS = 4 if os.environ.get("OFFCPU_FLAME_GUEST") else 1
+SECONDS = 4 if IN_GUEST else 1
 
 
 @pytest.fixture(scope="module")

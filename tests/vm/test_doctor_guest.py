@@ -19,8 +19,9 @@ sysctl -q kernel.perf_event_paranoid=2
 record capable $capable
 sysctl -q kernel.perf_event_mlock_kb=0
 record memlock prlimit --memlock=0 $capable
-sysctl -q kernel.kptr_restrict=2 kernel.perf_event_max_sample_rate=500 \\
-    kernel.perf_event_max_stack=8
+sysctl -q kernel.kptr_restrict=2 kernel.perf_event_max_sample_rate=500
+# This is busy until the kernel has freed the programs of the last recording.
+until sysctl -q kernel.perf_event_max_stack=8; do sleep 0.2; done
 echo integrity >/sys/kernel/security/lockdown
 try strict-doctor offcpu-flame doctor --json
 echo confidentiality >/sys/kernel/security/lockdown

@@ -50,7 +50,7 @@ def test_essentials(guest, kernel):
 @pytest.mark.parametrize("group", GROUPS)
 @pytest.mark.parametrize("kernel", KERNELS)
 def test_live_tests(guest, kernel, group):
-    run_live_tests(guest, kernel, GROUPS[group])
+    run_live_tests(guest, kernel, GROUPS[group], modules=["overlay"])
 
 
 @pytest.mark.full

@@ -1,10 +1,10 @@
 """Live tests that change or watch the whole machine. tests/vm runs them, and only in a guest."""
-import os
 from pathlib import Path
 
 import pytest
 
-IN_GUEST = os.environ.get("OFFCPU_FLAME_GUEST") == "1"
+from recording import IN_GUEST
+
 collect_ignore_glob = [] if IN_GUEST else ["test_*"]
 
 

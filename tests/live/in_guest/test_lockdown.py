@@ -1,7 +1,7 @@
 """For a guest booted with lockdown=integrity. The last test leaves it unable to record."""
 from pathlib import Path
 
-from recording import record
+from recording import ASLEEP, record
 from refusal import refusal
 
 LOCKDOWN = Path("/sys/kernel/security/lockdown")
@@ -11,7 +11,7 @@ def test_integrity_allows_everything():
     assert "[integrity]" in LOCKDOWN.read_text()
     done = record("--wall", "--wakers", "--", "sleep", 0.3)
     waits = done.folded.having("clock_nanosleep", "do_nanosleep", "[sleep]", "--")
-    assert waits.total > 290_000, done.folded
+    assert waits.total > 300_000 * ASLEEP, done.folded
 
 
 def test_confidentiality_is_named(reader):
