@@ -12,7 +12,7 @@ from benchmarks.common import added, at_most, interleave, spread
 from recording import LAST_CPU, Workshop, running
 
 ROUNDS_A_BURST = 10_000
-BURSTS = 15
+BURSTS = 5
 
 
 def burst_ns(game: "subprocess.Popen[str]") -> float:
@@ -58,11 +58,11 @@ def run(args: argparse.Namespace) -> bool:
         with running("taskset", "-c", LAST_CPU, program, ROUNDS_A_BURST) as game, \
                 running("sleep", "1h", ready=None) as other:
             print("Traced; medians and quartiles:")
-            cost = compare(game, game.pid, traced, 3 if args.quick else 7)
+            cost = compare(game, game.pid, traced, 5 if args.quick else 17)
             print("Not traced, while another process is:")
             spare = compare(game, other.pid, {"offcpu-flame": tracers.ours(),
                                               "empty hooks": tracers.empty_hooks},
-                            5 if args.quick else 25)
+                            9 if args.quick else 35)
     return all([
         at_most("default / offcputime", cost["offcpu-flame"] / cost["offcputime"], 0.2),
         at_most("--exact / offcputime", cost["offcpu-flame --exact"] / cost["offcputime"], 1.5),
