@@ -36,7 +36,7 @@ def run_live_tests(guest, kernel, tests, **options):
     words = [f"tests/live/{test}" for test in tests]
     words += [f"--deselect=tests/live/{test}" for test in NEED_A_REAL_CPU]
     done = guest(kernel, f"CI=true python3 -m pytest -q --tb=short {shlex.join(words)}",
-                 timeout=3000, **options)
+                 **options)
     print(done.stdout)
     assert re.match(r"\d+ passed", done.stdout.splitlines()[-1])
 
