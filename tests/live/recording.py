@@ -15,7 +15,7 @@ LAST_CPU = str(max(os.sched_getaffinity(0)))
 IN_GUEST = os.environ.get("OFFCPU_FLAME_GUEST") == "1"
 # The least part of a sleep that is spent blocked. Its timer starts before the thread leaves the
 # CPU, which takes an emulator milliseconds.
-ASLEEP = 0.75 if IN_GUEST else 0.97
+ASLEEP = 0.75 if IN_GUEST else 0.99
 
 
 def wait_until(test, what, seconds=60):
