@@ -3,17 +3,20 @@ import random
 import statistics
 from collections.abc import Callable, Mapping
 from pathlib import Path
+from typing import TypeVar
 
 ROOT = Path(__file__).resolve().parents[2]
 BINARY = ROOT / "build" / "offcpu-flame"
 MAKE_FOLDED = ROOT.parent / "shared" / "make-folded"
 
+Result = TypeVar("Result")
 
-def interleave(contenders: Mapping[str, Callable[[], float]],
-               rounds: int) -> dict[str, list[float]]:
-    """Runs each once a round, in a shuffled order, so that noise falls on all alike."""
-    results: dict[str, list[float]] = {name: [] for name in contenders}
-    order = list(contenders)
+
+def interleave(contenders: Mapping[str, Callable[[], Result]], rounds: int,
+               turns: Mapping[str, int] | None = None) -> dict[str, list[Result]]:
+    """Runs each once a round, or for its `turns`, shuffled, so that noise falls on all alike."""
+    results: dict[str, list[Result]] = {name: [] for name in contenders}
+    order = [name for name in contenders for _ in range((turns or {}).get(name, 1))]
     shuffler = random.Random(1)
     for _ in range(rounds):
         shuffler.shuffle(order)

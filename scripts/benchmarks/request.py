@@ -1,92 +1,143 @@
-"""CPU time added to a request of redis-benchmark and of pgbench, beside offcputime."""
+"""CPU time added to a request of redis-benchmark and of pgbench, beside offcputime.
+
+The cost is a few percent of a request, and a shared machine's speed changes by more than that
+within a second. So each trial compares the moment before a tracer is killed with the moment after.
+"""
 import argparse
+import contextlib
 import functools
-import re
+import os
+import random
+import socket
 import statistics
+import struct
 import subprocess
-import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
 import servers
-from benchmarks import tracers
-from benchmarks.common import added, at_most, interleave, spread
+from benchmarks import descriptors, tracers
+from benchmarks.common import at_most, interleave
 from recording import LAST_CPU, wait_until
 
-SECONDS = 0.15
-SLICES = 7
+LEAD_SECONDS = 0.3
+MOMENT_SECONDS = 0.04
+READER_SECONDS = 11  # long enough for all of its periodic work
+OUR_TRIALS_A_ROUND = 3  # the smaller cost needs more trials
+RESAMPLINGS = 2000
 PINNED = ["taskset", "-c", LAST_CPU]
-# pgbench's select-only query, which also counts itself.
-QUERY = """\\set aid random(1, 100000)
-SELECT abalance, nextval('requests') FROM pgbench_accounts WHERE aid = :aid;
-"""
+TCP_INFO_DATA_SEGS_OUT = struct.Struct("156xI")
 
 
-def per_request_us(command: tracers.Command | None, server: int, client: int,
-                   served: Callable[[], int]) -> float:
-    """Server, client and tracer together: a hook runs on whichever thread switches or wakes."""
-    slices = []
-    with tracers.attached(command, server) as tracer_ns:
-        first = last = served(), tracers.cpu_ns(server, client)
-        before_ns = tracer_ns()
-        for _ in range(SLICES):
-            time.sleep(SECONDS)
-            now = served(), tracers.cpu_ns(server, client)
-            slices.append((now[1] - last[1]) / (now[0] - last[0]))
-            last = now
-        own_ns = (tracer_ns() - before_ns) / (last[0] - first[0])
-    return (statistics.median(slices) + own_ns) / 1000
+class Load(NamedTuple):
+    server: int
+    requests: Callable[[], int]
+    cpu_ns: Callable[[], int]
 
 
-def compare(title: str, server: int, client: int, served: Callable[[], int], rounds: int) -> bool:
+class Trial(NamedTuple):
+    alone_us: float
+    added_us: float
+
+
+@contextlib.contextmanager
+def watching(server: int, client: int) -> Iterator[Load]:
+    """Reads the counters without waking either. A request is one segment of the client's."""
     # On one CPU, the cost of waking an idle virtual CPU does not drown the difference.
     subprocess.run(["taskset", "-apc", LAST_CPU, str(server)], check=True, capture_output=True)
-    commands = {"alone": None, "offcpu-flame": tracers.ours(), "offcputime": tracers.offcputime,
+    with descriptors.borrowed(client, descriptors.find(client, "socket")[-1:]) as (copy,), \
+            socket.socket(fileno=os.dup(copy)) as connection:
+        def requests() -> int:
+            info = connection.getsockopt(socket.IPPROTO_TCP, socket.TCP_INFO,
+                                         TCP_INFO_DATA_SEGS_OUT.size)
+            return int(TCP_INFO_DATA_SEGS_OUT.unpack(info)[0])
+
+        # A hook runs on whichever thread switches or wakes, so both processes count.
+        yield Load(server, requests, tracers.cpu_clock(server, client))
+
+
+def per_request_us(load: Load, cpu_ns: Callable[[], int], seconds: float) -> float:
+    first, first_ns = load.requests(), cpu_ns()
+    time.sleep(seconds)
+    wait_until(lambda: load.requests() > first, "a request is served")
+    last, last_ns = load.requests(), cpu_ns()
+    return (last_ns - first_ns) / (last - first) / 1000
+
+
+def trial(command: tracers.Command, load: Load) -> Trial:
+    with contextlib.ExitStack() as leftovers:
+        with tracers.attached(command, load.server) as tracer:
+            # Freeing these would slow the moment after, and so flatter the tracer.
+            leftovers.enter_context(
+                descriptors.borrowed(tracer, descriptors.find(tracer, "bpf-map", "bpf-prog")))
+            time.sleep(LEAD_SECONDS)
+            traced_us = per_request_us(load, load.cpu_ns, MOMENT_SECONDS)
+        alone_us = per_request_us(load, load.cpu_ns, MOMENT_SECONDS)
+    return Trial(alone_us, traced_us - alone_us)
+
+
+def reader_us(command: tracers.Command, load: Load) -> float:
+    """The tracer's own CPU time, for each request."""
+    with tracers.attached(command, load.server) as tracer:
+        return per_request_us(load, tracers.cpu_clock(tracer), READER_SECONDS)
+
+
+def resampled_medians(values: list[float], chance: random.Random) -> list[float]:
+    return [statistics.median(chance.choices(values, k=len(values))) for _ in range(RESAMPLINGS)]
+
+
+def interval(resampled: list[float]) -> str:
+    ends = statistics.quantiles(resampled, n=40)
+    return f"({ends[0]:.2f} to {ends[-1]:.2f})"
+
+
+def compare(title: str, load: Load, rounds: int) -> bool:
+    commands = {"offcpu-flame": tracers.ours(), "offcputime": tracers.offcputime,
                 "empty hooks": tracers.empty_hooks}
-    results = interleave({name: functools.partial(per_request_us, command, server, client, served)
-                          for name, command in commands.items()}, rounds)
-    print(f"{title}, medians and quartiles:")
-    print(f"  {'a request alone':16} {spread(results['alone'])} us")
-    for name in list(commands)[1:]:
-        print(f"  {name:16} +{spread(added(results, name))} us")
-    ratio = (statistics.median(added(results, "offcpu-flame"))
-             / statistics.median(added(results, "offcputime")))
-    return at_most("ours / offcputime's", ratio, 1 / 3)
+    own_us = {name: reader_us(command, load) for name, command in commands.items()}
+    trials = interleave({name: functools.partial(trial, command, load)
+                         for name, command in commands.items()}, rounds,
+                        turns={"offcpu-flame": OUR_TRIALS_A_ROUND})
+    added_us = {name: [one.added_us + own_us[name] for one in trials[name]] for name in commands}
+    chance = random.Random(1)
+    resampled = {name: resampled_medians(values, chance) for name, values in added_us.items()}
+    alone_us = statistics.median(one.alone_us for some in trials.values() for one in some)
+
+    print(f"{title}; medians and their 95% intervals:")
+    print(f"  {'a request alone':16} {alone_us:.1f} us")
+    for name, values in added_us.items():
+        print(f"  {name:16} {statistics.median(values):+.2f} {interval(resampled[name])} us,"
+              f" {own_us[name]:.2f} of it in its own process")
+    ratios = [ours / theirs
+              for ours, theirs in zip(resampled["offcpu-flame"], resampled["offcputime"])]
+    ratio = statistics.median(added_us["offcpu-flame"]) / statistics.median(added_us["offcputime"])
+    return at_most(f"ours / offcputime's {interval(ratios)}", ratio, 1 / 3)
 
 
-def asker(*command: str) -> Callable[[str], str]:
-    """Sends a line to a client that stays connected, and returns the first line of the answer."""
-    client = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True,
-                              bufsize=1)
-
-    def ask(line: str) -> str:
-        assert client.stdin and client.stdout
-        print(line, file=client.stdin)
-        return client.stdout.readline()
-    return ask
+def answer(*command: str) -> str:
+    return subprocess.run(command, check=True, capture_output=True, text=True).stdout.strip()
 
 
 def on_redis(rounds: int) -> bool:
     with servers.redis() as redis, servers.load(*PINNED, *redis.benchmark, "-n", 2 * 10**9,
-                                                "-c", 1, "INCR", "requests") as load:
-        ask = asker("redis-cli", "-p", str(redis.port))
-        return compare("redis-benchmark, INCR, one client", redis.pid, load.pid,
-                       lambda: int(ask("INCRBY requests 0")), rounds)
+                                                "-c", 1, "INCR", "requests") as client:
+        wait_until(lambda: answer("redis-cli", "-p", str(redis.port), "GET", "requests"),
+                   "redis-benchmark runs")
+        with watching(redis.pid, client.pid) as load:
+            return compare("redis-benchmark, INCR, one client", load, rounds)
 
 
 def on_postgresql(rounds: int) -> bool:
-    with servers.postgresql() as server, tempfile.NamedTemporaryFile("w") as script:
-        ask = asker(*server.psql, "-Atq")
-        ask("CREATE UNLOGGED SEQUENCE requests; SELECT 1;")
-        print(QUERY, file=script, flush=True)
-        find = "SELECT max(pid) FROM pg_stat_activity WHERE query LIKE 'SELECT abalance%';"
-        with servers.load(*PINNED, *server.benchmark, "-f", script.name, "-T", 3600) as load:
-            wait_until(lambda: re.match(r"\d", ask(find)), "pgbench runs")
-            return compare("pgbench, select only, one client", int(ask(find)), load.pid,
-                           lambda: int(ask("SELECT last_value FROM requests;")), rounds)
+    find = "SELECT pid FROM pg_stat_activity WHERE query LIKE 'SELECT abalance%'"
+    with servers.postgresql() as server, \
+            servers.load(*PINNED, *server.benchmark, "-S", "-T", 86400) as client:
+        wait_until(lambda: answer(*server.psql, "-Atc", find), "pgbench runs")
+        with watching(int(answer(*server.psql, "-Atc", find)), client.pid) as load:
+            return compare("pgbench, select only, one client", load, rounds)
 
 
 def run(args: argparse.Namespace) -> bool:
     tracers.build()
-    rounds = 5 if args.quick else 21
+    rounds = 20 if args.quick else 160
     return all([on_redis(rounds), on_postgresql(rounds)])

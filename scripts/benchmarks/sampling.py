@@ -22,7 +22,8 @@ def burst_ns(cruncher: "subprocess.Popen[str]") -> int:
 
 
 def elapsed_ns(cruncher: "subprocess.Popen[str]", command: tracers.Command | None) -> float:
-    with tracers.attached(command, cruncher.pid) as tracer_ns:
+    with tracers.attached(command, cruncher.pid) as tracer:
+        tracer_ns = tracers.cpu_clock(tracer)
         burst_ns(cruncher)
         before_ns = tracer_ns()
         median_ns = statistics.median(burst_ns(cruncher) for _ in range(BURSTS))

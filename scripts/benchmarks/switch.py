@@ -24,7 +24,8 @@ def burst_ns(game: "subprocess.Popen[str]") -> float:
 def per_switch_ns(game: "subprocess.Popen[str]", command: tracers.Command | None,
                   pid: int) -> float:
     """The median of short bursts, which sheds stalls, plus the tracer's own CPU time."""
-    with tracers.attached(command, pid) as tracer_ns:
+    with tracers.attached(command, pid) as tracer:
+        tracer_ns = tracers.cpu_clock(tracer)
         for _ in range(2):
             burst_ns(game)
         before_ns = tracer_ns()

@@ -1,17 +1,18 @@
 """The tracers that are compared, each attached to one process for the length of a `with`."""
 import contextlib
-import os
 import signal
 import subprocess
 import tempfile
 import time
 from collections.abc import Callable, Iterator
-from pathlib import Path
 
+from benchmarks import descriptors
 from benchmarks.common import BINARY, ROOT
 
 BASELINE = ROOT / "build" / "benchmarks" / "baseline"
 SETTLE_SECONDS = 0.2
+NOBODY = 0
+CPUCLOCK_SCHED = 2  # as in clock_getcpuclockid, which Python lacks
 
 BPFTRACE = """
 tracepoint:sched:sched_switch {
@@ -59,33 +60,28 @@ def build() -> None:
     subprocess.run(["make", "-s", "-C", str(ROOT), "all", "baseline"], check=True)
 
 
-def cpu_ns(*pids: int) -> int:
-    return sum(int(path.read_text().split()[0]) for pid in pids
-               for path in Path(f"/proc/{pid}/task").glob("*/schedstat"))
-
-
-def has_hooks(pid: int) -> bool:
-    with contextlib.suppress(OSError):
-        return any(kind in os.readlink(fd) for fd in Path(f"/proc/{pid}/fd").iterdir()
-                   for kind in ("bpf_link", "perf_event"))
-    return False
+def cpu_clock(*pids: int) -> Callable[[], int]:
+    """A function that gives the CPU nanoseconds of these processes so far."""
+    clocks = [~pid << 3 | CPUCLOCK_SCHED for pid in pids if pid != NOBODY]
+    return lambda: sum(time.clock_gettime_ns(clock) for clock in clocks)
 
 
 @contextlib.contextmanager
-def attached(command: Command | None, pid: int) -> Iterator[Callable[[], int]]:
-    """Yields a function that gives the tracer's own CPU time so far, in nanoseconds."""
+def attached(command: Command | None, pid: int) -> Iterator[int]:
+    """Yields the tracer's process ID. Its hooks are gone once the block has ended."""
     if not command:
         time.sleep(SETTLE_SECONDS)
-        yield lambda: 0
+        yield NOBODY
         return
     with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryFile() as log, \
             subprocess.Popen(command(pid), cwd=folder, stdout=subprocess.DEVNULL,
                              stderr=log) as tracer:
         try:
-            while tracer.poll() is None and not has_hooks(tracer.pid):
+            while tracer.poll() is None and not descriptors.find(tracer.pid, "bpf_link",
+                                                                 "perf_event"):
                 time.sleep(0.02)
             time.sleep(SETTLE_SECONDS)
-            yield lambda: cpu_ns(tracer.pid)
+            yield tracer.pid
             if tracer.poll() is not None:
                 log.seek(0)
                 raise RuntimeError(f"{command(pid)} ended early: {log.read().decode()}")
