@@ -37,6 +37,9 @@ __noinline int allowance__steer(struct allowance *allowance, __u64 earned_ns, __
 	goal_ns = earned_ns * (credit_ns + left_ns / 2) / (left_ns + left_ns / 2);
 	/* A quarter of the way: a review sees few stacks, and must not chase noise. */
 	sixteenths = 12 + allowance->spent_ns * 4 / (goal_ns + 1);
+	/* Half as much again is no noise. Go all the way, as rarer stacks find colder caches. */
+	if (allowance->spent_ns > goal_ns + goal_ns / 2)
+		sixteenths = allowance->spent_ns * 16 / (goal_ns + 1);
 	if (credit_ns > left_ns + quarter_ns)
 		sixteenths = 8;
 	if (sixteenths > 64)

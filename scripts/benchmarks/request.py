@@ -21,7 +21,7 @@ from benchmarks import descriptors, tracers
 from benchmarks.common import at_most, interleave
 from recording import LAST_CPU, wait_until
 
-LEAD_SECONDS = 0.3
+LONGEST_LEAD_SECONDS = 0.8  # drawn anew, so that no phase of our budget is favoured
 MOMENT_SECONDS = 0.04
 READER_SECONDS = 11  # long enough for all of its periodic work
 OUR_TRIALS_A_ROUND = 3  # the smaller cost needs more trials
@@ -71,7 +71,7 @@ def trial(command: tracers.Command, load: Load) -> Trial:
             # Freeing these would slow the moment after, and so flatter the tracer.
             leftovers.enter_context(
                 descriptors.borrowed(tracer, descriptors.find(tracer, "bpf-map", "bpf-prog")))
-            time.sleep(LEAD_SECONDS)
+            time.sleep(random.uniform(0, LONGEST_LEAD_SECONDS))
             traced_us = per_request_us(load, load.cpu_ns, MOMENT_SECONDS)
         alone_us = per_request_us(load, load.cpu_ns, MOMENT_SECONDS)
     return Trial(alone_us, traced_us - alone_us)
