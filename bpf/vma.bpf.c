@@ -10,6 +10,8 @@
 #define MAPLE_MAX_HEIGHT 8
 #define MAPLE_NODE_MASK 0xffULL
 #define MAPLE_IS_NODE 2
+#define MAPLE_PIVOTS 15
+#define MAPLE_GAP_PIVOTS 9
 
 enum maple_type {
 	MAPLE_LEAF = 1,
@@ -32,11 +34,12 @@ __noinline int maple__descend(struct walk *walk, __u64 address)
 				  (void *)(walk->entry & ~MAPLE_NODE_MASK)))
 		return 0;
 	/* A node is its parent, the last address of each child but one, and the children. */
-	pivots = type == MAPLE_RANGE_WITH_GAPS ? 9 : 15;
-	for (; slot < pivots; slot++) {
+	pivots = type == MAPLE_RANGE_WITH_GAPS ? MAPLE_GAP_PIVOTS : MAPLE_PIVOTS;
+	/* With a bound that is no constant, newer verifiers go over the program three times. */
+	for (; slot < MAPLE_PIVOTS; slot++) {
 		__u64 last = walk->node[1 + slot];
 
-		if (address <= last || (slot && !last))
+		if (slot == pivots || address <= last || (slot && !last))
 			break;
 	}
 	walk->entry = walk->node[(1 + pivots + slot) % MAPLE_NODE_WORDS];
