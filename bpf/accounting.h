@@ -11,7 +11,12 @@
 /* Clocks of different CPUs may disagree by a little; that is no negative time. */
 SHARED __u64 span_ns(__u64 from_ns, __u64 to_ns)
 {
-	return to_ns > from_ns ? to_ns - from_ns : 0;
+	__s64 ns = (__s64)(to_ns - from_ns);
+	__s64 negative = ns >> 63;
+
+	/* BPF has no conditional move, and the compiler would make two jumps of this. */
+	__asm__("" : "+r"(negative));
+	return (__u64)(ns & ~negative);
 }
 
 SHARED __u32 latency_bucket(__u64 ns)

@@ -77,18 +77,14 @@ static __always_inline struct pick pick_part(const struct budget *budget, __u64 
 			      length_ns, threshold_ns };
 }
 
-/* The wait's length is known now, and the thread's stack is still the one it slept on. */
-static __always_inline void plan_resume(struct thread_state *thread, bool kept, __u64 now_ns)
+__noinline int thread__plan_stack(struct thread_state *thread, bool kept, __u64 draw)
 {
 	struct budget *budget = slot_of(&budgets, 0);
 	struct resume *resume = slot_of(&resumes, 0);
 	struct pick blocked, runnable;
-	__u64 draw;
 
-	if (!budget || !resume)
-		return;
-	resume->arrival_seen = true;
-	draw = budget__draw(budget, now_ns);
+	if (!thread || !budget || !resume)
+		return 0;
 	blocked = pick_part(budget, draw, kept ? thread->wait.blocked_ns : 0);
 	runnable = pick_part(budget, draw, kept ? thread->wait.runnable_ns : 0);
 	if (settings.wakers && kept && thread->waker_draw != WAKER_UNSEEN)
@@ -99,7 +95,7 @@ static __always_inline void plan_resume(struct thread_state *thread, bool kept, 
 	resume->straddles = thread->straddles && thread->header.window > 1;
 	resume->due = blocked.length_ns || runnable.length_ns || resume->straddles;
 	if (!resume->due)
-		return;
+		return 0;
 	resume->runnable_part = thread->wait.runnable_part;
 	resume->flags = thread->wait.flags;
 	resume->window = thread->header.window;
@@ -107,6 +103,26 @@ static __always_inline void plan_resume(struct thread_state *thread, bool kept, 
 	resume->waker = thread->waker_draw == WAKER_TAKEN ? thread->waker : 0;
 	resume->blocked = blocked;
 	resume->runnable = runnable;
+	return 0;
+}
+
+/* The wait's length is known now, and the thread's stack is still the one it slept on. */
+static __always_inline void plan_resume(struct thread_state *thread, bool kept, __u64 now_ns)
+{
+	__u64 draw, wait_ns = thread->wait.blocked_ns + thread->wait.runnable_ns;
+	struct budget *budget = slot_of(&budgets, 0);
+	struct resume *resume = slot_of(&resumes, 0);
+
+	if (!budget || !resume)
+		return;
+	resume->arrival_seen = true;
+	resume->due = false;
+	draw = budget__draw(budget, now_ns);
+	/* A draw that passes over the whole of a short wait passes over both of its parts. */
+	if (wait_ns >= LONG_WAIT_NS ||
+	    budget__picks(draw, wait_ns, budget->short_waits.threshold_ns) || thread->straddles ||
+	    (settings.wakers && thread->waker_draw == WAKER_TAKEN))
+		thread__plan_stack(thread, kept, draw);
 }
 
 /* Inlined on the path of every switch, where the CPU's mitigations make a return costly. */

@@ -46,7 +46,7 @@ static __always_inline __u32 window_at(__u64 now_ns)
 {
 	__u32 window = control.window;
 
-	return now_ns < control.cuts_ns[window % CUT_SLOTS] ? window - 1 : window;
+	return window - (__u32)((now_ns - control.cuts_ns[window % CUT_SLOTS]) >> 63);
 }
 
 /* `hash` must be mixed already: two small numbers that differ alike would cancel out. */
