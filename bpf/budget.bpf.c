@@ -5,7 +5,8 @@
 #define LONGEST_EARNING_NS 4000000000ULL
 #define SHORTEST_THRESHOLD_NS 2000ULL
 #define LONGEST_THRESHOLD_NS 16000000000ULL
-#define HOOK_COST_NS 200 /* entering the hook, which the clock readings do not span */
+#define NOISE_NS 150000ULL /* a few stacks, with cold caches */
+#define HOOK_COST_NS 200   /* entering the hook, which the clock readings do not span */
 
 /* An allowance saves up to two seconds of the budget, so that bursts keep all their stacks. */
 static __always_inline __s64 full_credit_ns(void)
@@ -37,8 +38,8 @@ __noinline int allowance__steer(struct allowance *allowance, __u64 earned_ns, __
 	goal_ns = earned_ns * (credit_ns + left_ns / 2) / (left_ns + left_ns / 2);
 	/* A quarter of the way: a review sees few stacks, and must not chase noise. */
 	sixteenths = 12 + allowance->spent_ns * 4 / (goal_ns + 1);
-	/* Half as much again is no noise. Go all the way, as rarer stacks find colder caches. */
-	if (allowance->spent_ns > goal_ns + goal_ns / 2)
+	/* This much is no noise. Go all the way, as rarer stacks find colder caches. */
+	if (allowance->spent_ns > goal_ns + goal_ns / 2 + NOISE_NS)
 		sixteenths = allowance->spent_ns * 16 / (goal_ns + 1);
 	if (credit_ns > left_ns + quarter_ns)
 		sixteenths = 8;
@@ -55,7 +56,8 @@ __noinline int allowance__steer(struct allowance *allowance, __u64 earned_ns, __
 __noinline int budget__review(__u64 now_ns)
 {
 	struct budget *budget = slot_of(&budgets, 0);
-	__u64 elapsed_ns, half_ns, short_spare_ns, long_spare_ns;
+	__u64 elapsed_ns, earned_ns, short_ns, long_ns, short_spare_ns, long_spare_ns;
+	bool flooded;
 
 	if (!budget)
 		return 0;
@@ -64,18 +66,21 @@ __noinline int budget__review(__u64 now_ns)
 	elapsed_ns = span_ns(budget->reviewed_ns, now_ns);
 	if (elapsed_ns > LONGEST_EARNING_NS)
 		elapsed_ns = LONGEST_EARNING_NS;
-	half_ns = elapsed_ns * settings.budget_ppm / 2000000;
+	earned_ns = elapsed_ns * settings.budget_ppm / 1000000;
+	flooded = budget->short_waits.threshold_ns;
+	short_ns = flooded ? earned_ns / 3 : earned_ns / 2;
+	long_ns = earned_ns - short_ns;
 
 	/* What one kind of wait does not need goes to the other, but never to a flood. */
-	short_spare_ns = earn(&budget->short_waits, half_ns);
-	long_spare_ns = earn(&budget->long_waits, half_ns);
-	if (budget->short_waits.threshold_ns)
+	short_spare_ns = earn(&budget->short_waits, short_ns);
+	long_spare_ns = earn(&budget->long_waits, long_ns);
+	if (flooded)
 		long_spare_ns = 0;
 	earn(&budget->short_waits, long_spare_ns);
 	earn(&budget->long_waits, short_spare_ns);
 	/* A long wait's stack is worth more, so those dig deeper into their savings. */
-	allowance__steer(&budget->short_waits, half_ns + long_spare_ns, SHORTEST_THRESHOLD_NS, 2);
-	allowance__steer(&budget->long_waits, half_ns + short_spare_ns, LONG_WAIT_NS, 1);
+	allowance__steer(&budget->short_waits, short_ns + long_spare_ns, SHORTEST_THRESHOLD_NS, 2);
+	allowance__steer(&budget->long_waits, long_ns + short_spare_ns, LONG_WAIT_NS, 1);
 	budget->reviewed_ns = now_ns;
 	budget->next_review_ns = now_ns + REVIEW_NS;
 	return 0;
