@@ -55,6 +55,7 @@ struct control {
 	bool seeding;
 	bool seed_again; /* a process has come to match, and its sleeping threads are unknown */
 
+	__u64 watched_task; /* the targets live as long as it does, so its end wakes the reader */
 	__u64 own_pid_namespace;
 	__u32 own_pid_level;
 	__u32 own_tgid;
@@ -112,6 +113,7 @@ enum record_type {
 	RECORD_COPY,
 	RECORD_WAKER,
 	RECORD_OPEN_WAIT,
+	RECORD_MORE_COUNTS, /* a header alone, to wake the reader before a count map fills */
 };
 
 struct record_header {

@@ -5,6 +5,8 @@
 
 #include "bpf/state.h"
 
+#define COUNTS_PER_WAKE_UP 256 /* of one CPU; a map has room for at least 1024 from each */
+
 MAP(counts_even, HASH, struct count_key, struct count_value, 1, 0);
 MAP(counts_odd, HASH, struct count_key, struct count_value, 1, 0);
 
@@ -26,7 +28,12 @@ static __always_inline bool counts__add(const struct count_key *key, const struc
 		counter__add(COUNTER_COUNTS_FULL, 1);
 		return false;
 	}
-	counter__add(COUNTER_NEW_COUNTS, 1);
+	if (counter__add(COUNTER_NEW_COUNTS, 1) % COUNTS_PER_WAKE_UP == 0 &&
+	    control.reader_asleep) {
+		struct record_header record = { RECORD_MORE_COUNTS, key->window };
+
+		ring__send(&record, sizeof(record), true);
+	}
 	return true;
 }
 

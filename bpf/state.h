@@ -34,12 +34,12 @@ static __always_inline void *slot_of(void *array, __u32 index)
 	return bpf_map_lookup_elem(array, &index);
 }
 
-static __always_inline void counter__add(enum counter counter, __u64 amount)
+/* Returns this CPU's sum. */
+static __always_inline __u64 counter__add(enum counter counter, __u64 amount)
 {
 	struct counters *all = slot_of(&counters, 0);
 
-	if (all)
-		all->values[counter] += amount;
+	return all ? all->values[counter] += amount : 0;
 }
 
 static __always_inline __u32 window_at(__u64 now_ns)

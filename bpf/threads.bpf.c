@@ -118,7 +118,7 @@ __noinline int thread__retire(__u64 task, __u64 now_ns)
 	thread__advance(thread, now_ns);
 	thread->dead = true;
 	odd_key = thread->serial << 1 | 1;
-	if (!ring__send(thread, sizeof(*thread), false) &&
+	if (!ring__send(thread, sizeof(*thread), task == control.watched_task) &&
 	    bpf_map_update_elem(&threads, &odd_key, thread, BPF_NOEXIST)) {
 		for (int part = 0; part < PART_COUNT; part++)
 			counter__add(COUNTER_UNTRACKED_NS, thread->account.time_ns[part]);

@@ -12,6 +12,7 @@
 #include <string.h>
 #include <sys/epoll.h>
 
+#define QUIET_TICK_NS (250 * NS_PER_MS)
 #define IDLE_TICK_NS (50 * NS_PER_MS)
 #define BUSY_TICK_NS (4 * NS_PER_MS)
 #define STAY_BUSY_NS (30 * NS_PER_MS)
@@ -236,12 +237,18 @@ static bool has_live_targets(const struct capture *capture)
 	return false;
 }
 
+/* Waking up is most of the reader's own cost, and the hooks wake it for what cannot wait. */
+static uint64_t idle_tick_ns(const struct capture *capture, uint64_t now_ns)
+{
+	return now_ns < capture->busy_until_ns + QUIET_TICK_NS ? IDLE_TICK_NS : QUIET_TICK_NS;
+}
+
 bool capture__poll(struct capture *capture, uint64_t until_ns, struct pollfd *watched,
 		   size_t watched_count)
 {
 	uint64_t now_ns = units__monotonic_ns();
 	bool busy = now_ns < capture->busy_until_ns || capture->empty_looks;
-	uint64_t tick_ns = now_ns + (busy ? BUSY_TICK_NS : IDLE_TICK_NS);
+	uint64_t tick_ns = now_ns + (busy ? BUSY_TICK_NS : idle_tick_ns(capture, now_ns));
 	bool slept;
 
 	set_asleep(capture, !busy);

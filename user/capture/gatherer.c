@@ -21,7 +21,6 @@ struct gatherer {
 	struct window *current, *next;
 	uint64_t read_until_ns; /* a ring that fills as fast as we read must not hold us for ever */
 	uint64_t record_count;
-	uint64_t live_key; /* of the thread that was last seen to be there */
 	bool expects_more;
 
 	bool side_waiting; /* the idle count map holds entries */
@@ -227,15 +226,15 @@ bool gatherer__gather(struct gatherer *gatherer)
 bool gatherer__has_threads(struct gatherer *gatherer)
 {
 	int fd = bpf_map__fd(gatherer->tracer->skeleton->maps.threads);
+	uint64_t key = gatherer->tracer->control->watched_task;
 	struct thread_state state;
-	uint64_t key = 0;
 
 	/* A search goes through every empty bucket of the map. */
-	if (bpf_map_lookup_elem(fd, &gatherer->live_key, &state) == 0)
+	if (bpf_map_lookup_elem(fd, &key, &state) == 0)
 		return true;
 	for (void *from = NULL; bpf_map_get_next_key(fd, from, &key) == 0; from = &key) {
 		if (!(key & 1)) {
-			gatherer->live_key = key;
+			gatherer->tracer->control->watched_task = key;
 			return true;
 		}
 	}
