@@ -133,7 +133,10 @@ enum waker_draw {
 	WAKER_TAKEN,
 };
 
-/* Keyed by the address of the task. A thread that died unreported is kept under an odd key. */
+/*
+ * Keyed by the address of the task. A thread that died unreported is kept under an odd key. One
+ * that switches often moves to a seat in an array, and of its entry only `seat` then holds.
+ */
 struct thread_state {
 	struct record_header header; /* the window is that of `account` */
 	__u64 since_ns;
@@ -141,6 +144,7 @@ struct thread_state {
 	bool straddles; /* the wait began before the window */
 	bool dead;
 	__u8 waker_draw;
+	__u16 seat; /* its number plus 1, or 0 */
 	struct wait wait;
 	__u64 throttle_clock_ns;
 	struct account account;

@@ -66,6 +66,9 @@ static __always_inline void switch_out(struct task_struct *task, __u32 follow, _
 	thread->account.switches++;
 	thread__begin_wait(thread, task, state);
 	stamps__leave_cpu(thread, !state, now_ns);
+	/* A preempted thread may be inside one of our programs, with a pointer to its entry. */
+	if (state && seat__is_due(thread, seat__of(task)))
+		seat__take(thread, address_of(task), seat__of(task));
 }
 
 static __always_inline struct pick pick_part(const struct budget *budget, __u64 draw,

@@ -109,8 +109,9 @@ __noinline int thread__catch_up(struct thread_state *thread, __u32 window)
 
 __noinline int thread__retire(__u64 task, __u64 now_ns)
 {
-	struct thread_state *thread = bpf_map_lookup_elem(&threads, &task);
+	struct thread_state *thread = thread__at(task);
 	__u64 odd_key;
+	__u32 seat;
 
 	if (!thread)
 		return 0;
@@ -123,6 +124,9 @@ __noinline int thread__retire(__u64 task, __u64 now_ns)
 		for (int part = 0; part < PART_COUNT; part++)
 			counter__add(COUNTER_UNTRACKED_NS, thread->account.time_ns[part]);
 	}
+	seat = thread->seat;
 	bpf_map_delete_elem(&threads, &task);
+	if (seat)
+		seat__leave(task, seat - 1);
 	return 0;
 }

@@ -3,7 +3,7 @@
 #ifndef OFFCPU_FLAME_THREADS_H
 #define OFFCPU_FLAME_THREADS_H
 
-#include "bpf/state.h"
+#include "bpf/seats.h"
 
 #define PID_LIMIT (1U << 22)
 
@@ -37,11 +37,20 @@ static __always_inline __u8 process__followed(struct task_struct *task)
 	return flags ? *flags : 0;
 }
 
+static __always_inline struct thread_state *thread__at(__u64 address)
+{
+	struct thread_state *entry = bpf_map_lookup_elem(&threads, &address);
+
+	return entry && entry->seat ? slot_of(&seats, entry->seat - 1) : entry;
+}
+
+/* If an exec has changed a seated thread's ID, its entry still leads to the seat. */
 static __always_inline struct thread_state *thread__lookup(struct task_struct *task)
 {
-	__u64 key = (__u64)task;
+	__u32 number = seat__of(task);
 
-	return bpf_map_lookup_elem(&threads, &key);
+	return seat_owners[number] == (__u64)task ? slot_of(&seats, number)
+						  : thread__at((__u64)task);
 }
 
 /* The state of a followed thread, or NULL. */

@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 from pytest import approx
 
-from recording import (LAST_CPU, Recorder, record, state_of, wait_until, wait_until_asleep,
-                       whole_share)
+from recording import (ASLEEP, LAST_CPU, Recorder, record, state_of, wait_until,
+                       wait_until_asleep, whole_share)
 
 FAVOURED = ("nice", "-n", "-20")
 
@@ -78,6 +78,28 @@ def test_threads_that_move_between_cpus_stay_within_the_window(workload, spawn):
         approx([run.saved.duration_ns] * 4, rel=0.0001)
 
 
+@pytest.mark.parametrize("execs", [False, True])
+def test_busy_threads_that_want_one_seat_each_keep_their_own_account(workload, spawn, execs):
+    program = spawn(workload("rivals"))
+    with Recorder("-p", program.pid, interrupt=not execs) as run:
+        print(file=program.stdin)
+        assert program.stdout.readline() == "done\n"
+        if execs:
+            print(file=program.stdin)
+    rivals = [run.saved.thread(f"rival{number}") for number in range(4)]
+    assert len({thread.tid for thread in rivals if thread.tid % 1024 == rivals[0].tid % 1024}) == 4
+    for thread in rivals:
+        assert thread.switches >= 0.98 * 400  # a kernel may skip a hook
+        assert of_thread(run.folded, thread.name).total * 1000 == \
+            approx(thread.blocked_ns + thread.runnable_ns, rel=0.002)
+    if execs:
+        assert run.saved.thread("sleep").switches < 256
+        assert run.saved.thread("sleep").blocked_ns >= 100e6 * ASLEEP
+    else:
+        assert [thread.total_ns for thread in rivals[2:]] == \
+            approx([run.saved.duration_ns] * 2, rel=0.0001)
+
+
 def test_running_and_run_queue_agree_with_schedstat(workload, spawn):
     def on_or_waiting_for_cpu_ns():
         return sum(map(int, Path(f"/proc/{program.pid}/schedstat").read_text().split()[:2]))
@@ -108,7 +130,7 @@ def test_two_spinners_on_one_cpu_are_preempted_not_blocked(workload, spawn):
 
 
 def ping_pong(workload, spawn, *options):
-    program = spawn(*FAVOURED, "taskset", "-c", LAST_CPU, workload("pingpong"), 200000, 10000)
+    program = spawn(*FAVOURED, "taskset", "-c", LAST_CPU, workload("pingpong"), 300000, 15000)
     with Recorder("-p", program.pid, *options) as run:
         print(file=program.stdin)
         rare_ns = int(program.stdout.readline().split()[1])

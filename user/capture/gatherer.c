@@ -245,7 +245,8 @@ bool gatherer__has_threads(struct gatherer *gatherer)
 static void read_thread(void *context, const void *key, const void *value)
 {
 	struct gatherer *gatherer = context;
-	int fd = bpf_map__fd(gatherer->tracer->skeleton->maps.threads);
+	const struct tracer_bpf *skeleton = gatherer->tracer->skeleton;
+	int fd = bpf_map__fd(skeleton->maps.threads);
 	struct thread_state state = *(const struct thread_state *)value, again;
 
 	if (*(const uint64_t *)key & 1) {
@@ -253,9 +254,12 @@ static void read_thread(void *context, const void *key, const void *value)
 		bpf_map_delete_elem(fd, key);
 		return;
 	}
+	/* If it has gone, its record is in the ring. */
+	if (!tracer__follow_seat(skeleton, &state))
+		return;
 	for (;; state = again) {
-		/* If it has gone, its record is in the ring. */
-		if (bpf_map_lookup_elem(fd, key, &again) || again.serial != state.serial)
+		if (bpf_map_lookup_elem(fd, key, &again) || again.serial != state.serial ||
+		    !tracer__follow_seat(skeleton, &again))
 			return;
 		if (again.header.window == state.header.window &&
 		    again.header.window != WINDOW_CHANGING)

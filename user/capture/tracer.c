@@ -322,6 +322,17 @@ struct counters tracer__counters(const struct tracer *tracer)
 	return sum;
 }
 
+bool tracer__follow_seat(const struct tracer_bpf *skeleton, struct thread_state *state)
+{
+	uint32_t number = state->seat - 1U;
+	uint64_t serial = state->serial;
+
+	if (!state->seat || state->dead)
+		return true;
+	return bpf_map_lookup_elem(bpf_map__fd(skeleton->maps.seats), &number, state) == 0 &&
+	       state->serial == serial;
+}
+
 void tracer__read_map(const struct bpf_map *map, bool drain,
 		      void (*visit)(void *context, const void *key, const void *value),
 		      void *context)

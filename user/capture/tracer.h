@@ -31,6 +31,9 @@ int tracer__iterate(const struct bpf_program *program, void (*between)(void *), 
 /* The sums over all CPUs. */
 struct counters tracer__counters(const struct tracer *tracer);
 
+/* Replaces an entry of the thread map by its seat, if it has one. False if the thread has gone. */
+bool tracer__follow_seat(const struct tracer_bpf *skeleton, struct thread_state *state);
+
 /* Calls `visit` for each entry of a hash map, and removes the entries if `drain` is set. */
 void tracer__read_map(const struct bpf_map *map, bool drain,
 		      void (*visit)(void *context, const void *key, const void *value),

@@ -13,6 +13,7 @@ struct closed_keys {
 };
 
 struct thread_count {
+	const struct tracer_bpf *skeleton;
 	bool (*test)(const struct thread_state *);
 	uint64_t passed;
 };
@@ -108,17 +109,18 @@ void latency_reader__drain(struct latency_reader *reader,
 
 static void count_if_passes(void *context, const void *key, const void *value)
 {
-	const struct thread_state *thread = value;
+	struct thread_state thread = *(const struct thread_state *)value;
 	struct thread_count *count = context;
 
 	(void)key;
-	count->passed += !thread->dead && count->test(thread);
+	count->passed += tracer__follow_seat(count->skeleton, &thread) && !thread.dead &&
+			 count->test(&thread);
 }
 
 uint64_t latency_reader__count_threads(const struct latency_reader *reader,
 				       bool (*test)(const struct thread_state *))
 {
-	struct thread_count count = { test, 0 };
+	struct thread_count count = { reader->skeleton, test, 0 };
 
 	tracer__read_map(reader->skeleton->maps.threads, false, count_if_passes, &count);
 	return count.passed;
