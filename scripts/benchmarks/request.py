@@ -1,13 +1,8 @@
-"""CPU time added to a request of redis-benchmark and of pgbench, beside offcputime.
-
-The cost is a few percent of a request, and a shared machine's speed changes by more than that
-within a second. So each trial compares the moment before a tracer is killed with the moment after.
-"""
+"""CPU time added to a request of redis-benchmark and of pgbench, beside offcputime."""
 import argparse
 import contextlib
 import functools
 import os
-import random
 import socket
 import statistics
 import struct
@@ -17,15 +12,14 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import servers
-from benchmarks import descriptors, tracers
+from benchmarks import descriptors, tracers, trials
 from benchmarks.common import at_most, interleave
 from recording import LAST_CPU, wait_until
 
-LONGEST_LEAD_SECONDS = 0.8  # drawn anew, so that no phase of our budget is favoured
+LONGEST_LEAD_SECONDS = 0.8
 MOMENT_SECONDS = 0.04
 READER_SECONDS = 11  # long enough for all of its periodic work
 OUR_TRIALS_A_ROUND = 3  # the smaller cost needs more trials
-RESAMPLINGS = 2000
 PINNED = ["taskset", "-c", LAST_CPU]
 TCP_INFO_DATA_SEGS_OUT = struct.Struct("156xI")
 
@@ -34,11 +28,6 @@ class Load(NamedTuple):
     server: int
     requests: Callable[[], int]
     cpu_ns: Callable[[], int]
-
-
-class Trial(NamedTuple):
-    alone_us: float
-    added_us: float
 
 
 @contextlib.contextmanager
@@ -65,54 +54,31 @@ def per_request_us(load: Load, cpu_ns: Callable[[], int], seconds: float) -> flo
     return (last_ns - first_ns) / (last - first) / 1000
 
 
-def trial(command: tracers.Command, load: Load) -> Trial:
-    with contextlib.ExitStack() as leftovers:
-        with tracers.attached(command, load.server) as tracer:
-            # Freeing these would slow the moment after, and so flatter the tracer.
-            leftovers.enter_context(
-                descriptors.borrowed(tracer, descriptors.find(tracer, "bpf-map", "bpf-prog")))
-            time.sleep(random.uniform(0, LONGEST_LEAD_SECONDS))
-            traced_us = per_request_us(load, load.cpu_ns, MOMENT_SECONDS)
-        alone_us = per_request_us(load, load.cpu_ns, MOMENT_SECONDS)
-    return Trial(alone_us, traced_us - alone_us)
-
-
 def reader_us(command: tracers.Command, load: Load) -> float:
     """The tracer's own CPU time, for each request."""
     with tracers.attached(command, load.server) as tracer:
         return per_request_us(load, tracers.cpu_clock(tracer), READER_SECONDS)
 
 
-def resampled_medians(values: list[float], chance: random.Random) -> list[float]:
-    return [statistics.median(chance.choices(values, k=len(values))) for _ in range(RESAMPLINGS)]
-
-
-def interval(resampled: list[float]) -> str:
-    ends = statistics.quantiles(resampled, n=40)
-    return f"({ends[0]:.2f} to {ends[-1]:.2f})"
-
-
 def compare(title: str, load: Load, rounds: int) -> bool:
     commands = {"offcpu-flame": tracers.ours(), "offcputime": tracers.offcputime,
                 "empty hooks": tracers.empty_hooks}
     own_us = {name: reader_us(command, load) for name, command in commands.items()}
-    trials = interleave({name: functools.partial(trial, command, load)
-                         for name, command in commands.items()}, rounds,
-                        turns={"offcpu-flame": OUR_TRIALS_A_ROUND})
-    added_us = {name: [one.added_us + own_us[name] for one in trials[name]] for name in commands}
-    chance = random.Random(1)
-    resampled = {name: resampled_medians(values, chance) for name, values in added_us.items()}
-    alone_us = statistics.median(one.alone_us for some in trials.values() for one in some)
+    moment = functools.partial(per_request_us, load, load.cpu_ns, MOMENT_SECONDS)
+    results = interleave({name: functools.partial(trials.trial, command, load.server, moment,
+                                                  LONGEST_LEAD_SECONDS)
+                          for name, command in commands.items()}, rounds,
+                         turns={"offcpu-flame": OUR_TRIALS_A_ROUND})
+    added_us = {name: [one.added + own_us[name] for one in results[name]] for name in commands}
+    alone_us = statistics.median(one.alone for some in results.values() for one in some)
 
     print(f"{title}; medians and their 95% intervals:")
     print(f"  {'a request alone':16} {alone_us:.1f} us")
     for name, values in added_us.items():
-        print(f"  {name:16} {statistics.median(values):+.2f} {interval(resampled[name])} us,"
+        print(f"  {name:16} {trials.median_text(values)} us,"
               f" {own_us[name]:.2f} of it in its own process")
-    ratios = [ours / theirs
-              for ours, theirs in zip(resampled["offcpu-flame"], resampled["offcputime"])]
-    ratio = statistics.median(added_us["offcpu-flame"]) / statistics.median(added_us["offcputime"])
-    return at_most(f"ours / offcputime's {interval(ratios)}", ratio, 1 / 3)
+    ratio, interval = trials.ratio(added_us["offcpu-flame"], added_us["offcputime"])
+    return at_most(f"ours / offcputime's {interval}", ratio, 1 / 3)
 
 
 def answer(*command: str) -> str:
