@@ -10,14 +10,6 @@ struct climb {
 	__u64 found;
 };
 
-static __always_inline __u8 *flags_at(struct task_struct *task)
-{
-	__u32 tgid = BPF_CORE_READ(task, tgid);
-	__u8 *word = slot_of(&processes, tgid / 8);
-
-	return word ? word + (tgid & 7) : NULL;
-}
-
 static long climb_processes(__u32 generation, struct climb *climb)
 {
 	struct task_struct *task = (void *)climb->at;
@@ -93,10 +85,10 @@ static __always_inline void announce(struct task_struct *task)
 __noinline int process__update(__u64 address, __u32 mask, __u32 bits)
 {
 	struct task_struct *task = (void *)address;
-	__u8 *flags = flags_at(task);
+	__u8 *flags = process__flags(task);
 	__u8 before, after;
 
-	if (!flags || !task__visible_pid(address))
+	if (!task__visible_pid(address))
 		return 0;
 	before = *flags;
 	after = (before & ~mask) | bits;
@@ -115,10 +107,11 @@ __noinline int process__consider(__u64 address, __u64 parent)
 {
 	struct task_struct *task = (void *)address;
 	struct task_struct *leader = BPF_CORE_READ(task, group_leader);
-	__u8 *flags = flags_at(task), *inherited = parent ? flags_at((void *)parent) : NULL;
+	__u8 *flags = process__flags(task),
+	     *inherited = parent ? process__flags((void *)parent) : NULL;
 	__u32 follow = settings.whole_machine ? FOLLOW_TREE : 0;
 
-	if (!flags || !control.own_tgid)
+	if (!control.own_tgid)
 		return 0;
 	if (parent && *flags)
 		*flags = 0; /* left by an earlier owner of the number */

@@ -5,6 +5,8 @@
 #define MAX_PID_LEVEL 32
 #define SERIAL_CPU_BITS 16
 
+__u8 processes[PID_LIMIT];
+
 /* Too large for the stack, and only read: new states start as a copy. */
 MAP(blank_thread, ARRAY, __u32, struct thread_state, 1, 0);
 MAP(serials, PERCPU_ARRAY, __u32, __u64, 1, 0);
@@ -54,12 +56,11 @@ __noinline int thread__count_untracked(__u64 address, __u32 window, __u64 now_ns
 
 static __always_inline void note_overflow(struct task_struct *task)
 {
-	__u32 tgid = BPF_CORE_READ(task, tgid);
-	__u8 *word = slot_of(&processes, tgid / 8);
+	__u8 *flags = process__flags(task);
 
 	counter__add(COUNTER_THREADS_FULL, 1);
-	if (word && !(word[tgid & 7] & FOLLOW_OVERFLOWED))
-		word[tgid & 7] |= FOLLOW_OVERFLOWED;
+	if (!(*flags & FOLLOW_OVERFLOWED))
+		*flags |= FOLLOW_OVERFLOWED;
 }
 
 static __always_inline __u64 program_of(struct task_struct *task)

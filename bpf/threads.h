@@ -19,22 +19,19 @@ enum follow {
 	FOLLOW_OVERFLOWED = 64, /* a thread of it found the map full */
 };
 
-MAP(processes, ARRAY, __u32, __u64, PID_LIMIT / 8, 0);
+extern __u8 processes[PID_LIMIT]; /* not a map, whose look-up would add jumps to every hook */
+
 MAP(threads, HASH, __u64, struct thread_state, 1, 0);
-
-static __always_inline __u8 *process__flags(struct task_struct *task)
-{
-	__u32 tgid = task->tgid;
-	__u8 *word = slot_of(&processes, tgid / 8);
-
-	return word ? word + (tgid & 7) : NULL;
-}
 
 static __always_inline __u8 process__followed(struct task_struct *task)
 {
-	__u8 *flags = process__flags(task);
+	return processes[(__u32)task->tgid % PID_LIMIT];
+}
 
-	return flags ? *flags : 0;
+/* For a task that is known only by its address. */
+static __always_inline __u8 *process__flags(struct task_struct *task)
+{
+	return &processes[(__u32)BPF_CORE_READ(task, tgid) % PID_LIMIT];
 }
 
 static __always_inline struct thread_state *thread__at(__u64 address)
