@@ -129,24 +129,17 @@ def test_two_spinners_on_one_cpu_are_preempted_not_blocked(workload, spawn):
         assert of_thread(run.folded, name).share("spin_for_ever", "[preempted]") > 0.9
 
 
-def ping_pong(workload, spawn, rounds, *options):
-    program = spawn(*FAVOURED, "taskset", "-c", LAST_CPU, workload("pingpong"), rounds,
-                    rounds // 20)
-    with Recorder("-p", program.pid, *options) as run:
-        print(file=program.stdin)
-        rare_ns = int(program.stdout.readline().split()[1])
-    return run, rare_ns
-
-
 def test_sampled_waits_match_exact_ones_and_a_rare_wait_keeps_its_time(workload, spawn):
     def widths(run):
         # The scheduler decides anew in each run whether a write or the read after it waits.
         rounds = run.folded.where(lambda frames: {"often", "seldom"} & {*frames})
         return [rounds.share("often"), rounds.share("seldom")]
 
-    # Enough for the error of a sampled share to be a fifth of what is allowed.
-    sampled, rare_ns = ping_pong(workload, spawn, 2_000_000)
-    exact, _ = ping_pong(workload, spawn, 300_000, "--exact")
+    # Both at once, so that they see the same waits.
+    program = spawn(*FAVOURED, "taskset", "-c", LAST_CPU, workload("pingpong"), 500000, 25000)
+    with Recorder("-p", program.pid) as sampled, Recorder("-p", program.pid, "--exact") as exact:
+        print(file=program.stdin)
+        rare_ns = int(program.stdout.readline().split()[1])
     assert "Estimated:" in sampled.stderr and "Estimated:" not in exact.stderr
     assert widths(sampled) == approx(widths(exact), abs=0.05)
     assert widths(sampled) == approx([0.75, 0.25], abs=0.05)
