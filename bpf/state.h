@@ -46,6 +46,7 @@ static __always_inline __u32 window_at(__u64 now_ns)
 {
 	__u32 window = control.window;
 
+	/* One less while the cut lies ahead; the sign bit says so without a jump. */
 	return window - (__u32)((now_ns - control.cuts_ns[window % CUT_SLOTS]) >> 63);
 }
 
