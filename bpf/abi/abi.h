@@ -71,6 +71,7 @@ struct settings {
 	bool wait_stacks;
 	bool queue_clock;	  /* no hook on wake-ups; see sched/queue_clock.h */
 	bool resume_by_interrupt; /* while the resume hook is off; see sched/resume_plan.h */
+	bool fast_path;		  /* see sched/fast_path.h */
 	bool wakers;
 	bool objects;
 	bool follow;	  /* processes outside the target may be added */

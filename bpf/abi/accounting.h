@@ -28,6 +28,22 @@ SHARED __u64 is_positive(__u64 ns)
 	return sign >> 63;
 }
 
+/* All ones if `value` is above 0, or else 0. */
+SHARED __u64 mask_if(__u64 value)
+{
+	__s64 mask = (__s64)(0 - value);
+
+	__asm__("" : "+r"(mask));
+	mask >>= 63;
+	__asm__("" : "+r"(mask));
+	return (__u64)mask;
+}
+
+SHARED __u64 choose(__u64 mask, __u64 if_set, __u64 if_clear)
+{
+	return if_clear ^ ((if_set ^ if_clear) & mask);
+}
+
 SHARED __u32 latency_bucket(__u64 ns)
 {
 	__u64 us = ns / 1000;

@@ -26,7 +26,7 @@
 
 #define task__state(task) ((task)->__state)
 #define task__state_at_switch(task, preempted, argument)                                           \
-	((preempted) || !(task)->__state ? 0 : (argument))
+	((argument)&mask_if((task)->__state) & ~mask_if(preempted))
 #define task__kthread(task) BPF_CORE_READ(task, worker_private)
 #define kernel__learn_stack_layout(task)
 

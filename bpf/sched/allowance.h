@@ -147,10 +147,20 @@ SHARED void budget__spend_unsteered(struct budget *budget, __u64 cost_ns, __u32 
 	budget->short_waits.credit_ns -= (__s64)bounded_cost_ns(cost_ns, budget_ppm);
 }
 
+SHARED __u64 random_after(__u64 random)
+{
+	return random * 6364136223846793005ULL + 1442695040888963407ULL;
+}
+
+SHARED __u64 draw_of(__u64 random)
+{
+	return random >> (64 - DRAW_BITS);
+}
+
 SHARED __u64 budget__next_draw(struct budget *budget)
 {
-	budget->random = budget->random * 6364136223846793005ULL + 1442695040888963407ULL;
-	return budget->random >> (64 - DRAW_BITS);
+	budget->random = random_after(budget->random);
+	return draw_of(budget->random);
 }
 
 SHARED __u64 budget__threshold(const struct budget *budget, __u64 wait_ns)

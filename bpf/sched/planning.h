@@ -14,11 +14,9 @@ int thread__plan_stack(struct thread_state *thread, bool kept, __u64 draw);
 /* Gives up the stack that `resume` was due. */
 int thread__forfeit_resume(struct thread_state *thread, struct resume *resume);
 
-static __always_inline __u32 parts_of(const struct wait *wait)
+static __always_inline __u32 parts_of(__u64 blocked_ns, __u64 runnable_ns)
 {
-	__u32 blocked = is_positive(wait->blocked_ns), runnable = is_positive(wait->runnable_ns);
-
-	return blocked << PART_BLOCKED | runnable << PART_RUNNABLE;
+	return is_positive(blocked_ns) << PART_BLOCKED | is_positive(runnable_ns) << PART_RUNNABLE;
 }
 
 /* As wait_site__add, in a third of the instructions. The product is `ns` / 1000. */
@@ -51,7 +49,7 @@ static __always_inline bool thread__plan_resume(struct thread_state *thread, str
 		if (!site)
 			return thread__plan_stack(thread, kept, draw);
 		if (!kept || wait->runnable_state != site->runnable_state ||
-		    site->parts_unseen & parts_of(wait))
+		    site->parts_unseen & parts_of(wait->blocked_ns, wait->runnable_ns))
 			return thread__plan_stack(thread, kept, draw);
 		threshold_ns = wait_site__threshold_ns(site, threshold_ns);
 	}

@@ -59,7 +59,7 @@ int ocf_queued(struct bpf_iter__task *context)
 	if (thread->queue_unknown)
 		woken_ns = thread->woken_ns < since_ns ? now_ns : thread->woken_ns;
 	else
-		woken_ns = task__woken_ns(task, thread, task__queue_clock_ns(task), now_ns);
+		woken_ns = now_ns - task__queued_ns(task, thread, task__queue_clock_ns(task));
 	thread->woken_ns = since_ns + span_ns(since_ns, woken_ns);
 	return 0;
 }

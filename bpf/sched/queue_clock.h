@@ -23,25 +23,26 @@ static __always_inline __u64 task__queue_clock_ns(struct task_struct *task)
  * it causes, which takes an idle CPU long; and such a CPU has the time to ask.
  */
 static __always_inline __u64 queue_clock__now_ns(const struct per_cpu *cpu, __u64 queue_ns,
-						 bool involves_idle)
+						 struct task_struct *prev, struct task_struct *next)
 {
-	if (involves_idle)
-		return bpf_ktime_get_ns();
-	if (queue_ns - cpu->clocks_compared_ns >= CLOCKS_COMPARED_NS)
-		return queue_clock__compare(queue_ns);
-	return queue_ns + cpu->clock_ahead_ns;
+	__u64 none_idle = mask_if((__u32)prev->tgid) & mask_if((__u32)next->tgid);
+	__u64 now_ns = queue_ns + cpu->clock_ahead_ns;
+
+	/* One jump for both cases; see fast_path.h. */
+	if (((queue_ns - cpu->clocks_compared_ns) | ~none_idle) >= CLOCKS_COMPARED_NS)
+		now_ns = none_idle ? queue_clock__compare(queue_ns) : bpf_ktime_get_ns();
+	return now_ns;
 }
 
 /* For a thread that fell asleep, and is on a run queue now. */
-static __always_inline __u64 task__woken_ns(struct task_struct *task,
-					    const struct thread_state *thread, __u64 queue_ns,
-					    __u64 now_ns)
+static __always_inline __u64 task__queued_ns(struct task_struct *task,
+					     const struct thread_state *thread, __u64 queue_ns)
 {
 	__u64 last_queued_ns = task->sched_info.last_queued;
 
 	/* The first term is its time on the queues that it was moved away from. */
-	return now_ns - (task->sched_info.run_delay - thread->run_delay_ns) -
-	       (last_queued_ns ? span_ns(last_queued_ns, queue_ns) : 0);
+	return task->sched_info.run_delay - thread->run_delay_ns +
+	       (span_ns(last_queued_ns, queue_ns) & mask_if(last_queued_ns));
 }
 
 /* For a sleeper that gets its CPU now; thread__advance then splits the wait there. */
@@ -54,7 +55,7 @@ static __always_inline void thread__date_wakeup(struct thread_state *thread,
 	else
 		thread->woken_ns =
 			thread->since_ns +
-			span_ns(thread->since_ns, task__woken_ns(task, thread, queue_ns, now_ns));
+			span_ns(thread->since_ns, now_ns - task__queued_ns(task, thread, queue_ns));
 }
 
 #endif

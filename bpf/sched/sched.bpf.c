@@ -3,6 +3,7 @@
 #include "bpf/base/timing.h"
 #include "bpf/sched/competitors.h"
 #include "bpf/latency/latency.h"
+#include "bpf/sched/fast_path.h"
 #include "bpf/sched/queue_clock.h"
 #include "bpf/sched/planning.h"
 #include "bpf/sched/sched.h"
@@ -138,7 +139,7 @@ static __always_inline void switch_in(void *context, struct per_cpu *cpu, struct
 }
 
 SEC("tp_btf/sched_switch")
-int BPF_PROG(ocf_switch, bool preempt, struct task_struct *prev, struct task_struct *next,
+int BPF_PROG(ocf_switch, __u64 preempt, struct task_struct *prev, struct task_struct *next,
 	     unsigned int prev_state)
 {
 	TIMED(switch);
@@ -154,7 +155,7 @@ int BPF_PROG(ocf_switch, bool preempt, struct task_struct *prev, struct task_str
 		return 0;
 	if (!USES_FALLBACKS && settings.queue_clock) {
 		queue_ns = task__queue_clock_ns(next);
-		now_ns = queue_clock__now_ns(cpu, queue_ns, !prev->tgid || !next->tgid);
+		now_ns = queue_clock__now_ns(cpu, queue_ns, prev, next);
 	} else {
 		now_ns = bpf_ktime_get_ns();
 	}
@@ -163,9 +164,9 @@ int BPF_PROG(ocf_switch, bool preempt, struct task_struct *prev, struct task_str
 	 * signal has cancelled the sleep (until 8feb053d5319), which the live state shows.
 	 */
 	state = task__state_at_switch(prev, preempt, prev_state);
-	if (follow_prev)
+	if (follow_prev && !fast_path__switch_out(cpu, prev, follow_prev, state, now_ns))
 		switch_out(cpu, prev, follow_prev, state, queue_ns, now_ns);
-	if (follow_next)
+	if (follow_next && !fast_path__switch_in(cpu, next, queue_ns, now_ns))
 		switch_in(ctx, cpu, next, follow_next, prev, queue_ns, now_ns);
 	return 0;
 }

@@ -20,7 +20,7 @@
 SHARED __u64 wait_site__threshold_ns(const struct wait_site *site, __u64 threshold_ns)
 {
 	threshold_ns = threshold_ns * site->spacing / SPACING_ONE;
-	return threshold_ns < LONGEST_THRESHOLD_NS ? threshold_ns : LONGEST_THRESHOLD_NS;
+	return threshold_ns - span_ns(LONGEST_THRESHOLD_NS, threshold_ns);
 }
 
 SHARED void wait_site__add(struct wait_site *site, enum site_part part, __u64 ns)

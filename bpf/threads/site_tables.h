@@ -27,17 +27,24 @@ static __always_inline __u32 site_key_of(const __u64 *registers, enum cpu_state 
 	return all * 0xd6e8feb86659fd93ULL >> 32 | 1U << 31;
 }
 
-/* As its wait begins. Outside a system call, a thread can be preempted at any instruction. */
+/* 0 for a preemption outside a system call, which can come at any instruction. */
+static __always_inline __u32 wait_site_key(const __u64 *registers, __u32 task_state,
+					   enum cpu_state runnable_state)
+{
+	/* On arm64 the number has 32 bits, and the verifier allows no wider read. */
+	__u32 is_in_call = ~*(const volatile __u32 *)&registers[REGISTER_SYSCALL] >> 31;
+
+	return site_key_of(registers, runnable_state) & mask_if(task_state | is_in_call);
+}
+
+/* As its wait begins. */
 static __always_inline void thread__note_site(struct thread_state *thread, struct task_struct *task)
 {
-	const __u64 *registers;
+	struct wait *wait = &thread->wait;
 
-	if (USES_FALLBACKS || !settings.site_tables)
-		return;
-	registers = task__user_registers(task);
-	/* On arm64 the number has 32 bits, and the verifier allows no wider read. */
-	if (*(const volatile __s32 *)&registers[REGISTER_SYSCALL] >= 0 || thread->wait.task_state)
-		thread->wait.site_key = site_key_of(registers, thread->wait.runnable_state);
+	if (!USES_FALLBACKS && settings.site_tables)
+		wait->site_key = wait_site_key(task__user_registers(task), wait->task_state,
+					       wait->runnable_state);
 }
 
 /* `number` counts from 1. NULL if the thread has no table. */

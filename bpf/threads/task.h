@@ -14,6 +14,16 @@ static __always_inline bool task__is_on_cpu(struct task_struct *task)
 	return BPF_CORE_READ_BITFIELD(task, on_cpu); /* a byte or an int */
 }
 
+/* 1 or 0. BPF_CORE_READ_BITFIELD would jump to a read of the right size. */
+static __always_inline __u64 task__is_in_iowait(struct task_struct *task)
+{
+	__u64 offset = __builtin_preserve_field_info(task->in_iowait, BPF_FIELD_BYTE_OFFSET);
+	__u64 shift = __builtin_preserve_field_info(task->in_iowait, BPF_FIELD_LSHIFT_U64);
+	__u64 word = *(const __u32 *)((void *)task + offset);
+
+	return word << shift >> 63;
+}
+
 /* By cgroup v2, which leaves the task in an ordinary sleep. `frozen` alone is also set in vfork. */
 static __always_inline bool task__is_frozen(struct task_struct *task)
 {
@@ -36,6 +46,11 @@ static __always_inline bool throttling_is_per_queue(struct task_struct *task)
 	       bpf_core_field_exists(queue->throttled_clock_pelt_time);
 }
 
+static __always_inline __u8 task__throttles_itself(struct task_struct *task)
+{
+	return bpf_core_field_exists(task->throttled) ? *(__u8 *)&task->throttled : 0;
+}
+
 static __always_inline void thread__become_runnable(struct thread_state *thread,
 						    struct task_struct *task,
 						    enum cpu_state cpu_state)
@@ -46,7 +61,7 @@ static __always_inline void thread__become_runnable(struct thread_state *thread,
 		thread->throttle_clock_ns = queue->throttled_clock_pelt_time;
 		if (queue->throttle_count)
 			cpu_state = STATE_THROTTLED;
-	} else if (bpf_core_field_exists(task->throttled) && task->throttled) {
+	} else if (task__throttles_itself(task)) {
 		cpu_state = STATE_THROTTLED;
 	}
 	thread->cpu_state = thread->wait.runnable_state = cpu_state;
@@ -77,7 +92,7 @@ static __always_inline void thread__begin_wait(struct thread_state *thread,
 		thread->run_delay_ns = task->sched_info.run_delay;
 		thread->queue_unknown = is_positive(task->sched_info.last_queued);
 	}
-	if (BPF_CORE_READ_BITFIELD(task, in_iowait))
+	if (task__is_in_iowait(task))
 		thread->wait.flags |= WAIT_IO;
 	if (state & (TASK_STOPPED_OR_TRACED | TASK_FROZEN) || task__is_frozen(task))
 		thread->wait.flags |= WAIT_STOPPED;

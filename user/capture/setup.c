@@ -162,6 +162,9 @@ static void spare_hooks(struct tracer *tracer, const struct capture_opts *opts)
 	/* These need each wake-up as it happens. */
 	settings->queue_clock = spare.wakeup && !settings->wakers && !settings->competitors &&
 				!settings->latency.stamp_threads;
+	settings->fast_path = settings->queue_clock && settings->site_tables &&
+			      !settings->filter_states && !settings->min_wait_ns &&
+			      settings->max_wait_ns == UINT64_MAX;
 	settings->resume_by_interrupt = spare.resume && settings->wait_stacks && !opts->exact;
 }
 
