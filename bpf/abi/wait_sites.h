@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: MIT OR GPL-2.0-only */
 /*
- * A wait site is the user pc and sp at which a thread sleeps, or is preempted in a system call.
- * Once the budget passes over waits, a thread takes a table, in which each wait that is not sure of
- * a stack is added to its site. The stacks that are drawn then only have to say what the site is.
+ * A wait site is the user pc and sp at which a thread sleeps, or is preempted in a system call. Its
+ * other preemptions share one site. Once the budget passes over waits, a thread takes a table, in
+ * which each wait that is not sure of a stack is added to its site. The stacks that are drawn then
+ * only have to say what the site is.
  */
 #ifndef OFFCPU_FLAME_ABI_WAIT_SITES_H
 #define OFFCPU_FLAME_ABI_WAIT_SITES_H
@@ -12,6 +13,7 @@
 #define WAIT_SITES 32
 #define SITE_INDEX_SLOTS 128
 #define SPACING_ONE 16
+#define WIDEST_SHARED_SPACING (8 * SPACING_ONE)
 #define SITE_BUCKETS 24 /* a longer wait is above any threshold */
 
 enum site_part {

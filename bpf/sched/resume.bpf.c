@@ -101,25 +101,37 @@ __noinline int resume__report(const struct resume *resume, const struct site *si
 	return 0;
 }
 
+/* 0 if this stack cannot be compared with the site's others. */
+static __always_inline __u32 fingerprint_of(const struct resume *resume, const struct site *site,
+					    __u64 object, const struct wait_site *wait_site)
+{
+	__u64 hash = hash_mix(0, id__unscoped(site->user_stack, resume->window));
+
+	if (site__was_copied(site))
+		return 0;
+	/* Where in a system call a thread was preempted says nothing about why. */
+	if (wait_site->runnable_state != STATE_RUN_QUEUE)
+		return hash;
+	if (!resume->blocked.length_ns)
+		return 0;
+	hash = hash_mix(hash, id__unscoped(site->kernel_stack, resume->window));
+	return hash_mix(hash, id__unscoped(object, resume->window));
+}
+
 /* Tells the wait site what its stack was. Returns by how much to multiply the stack's cost. */
 __noinline int resume__teach_site(const struct resume *resume, const struct site *site,
 				  __u64 object)
 {
 	const struct thread_state *thread = thread__lookup(bpf_get_current_task_btf());
 	struct wait_site *wait_site;
-	__u64 hash;
 
 	if (!resume || !site || !thread)
 		return 1;
 	wait_site = thread__site_at(thread, resume->wait_site);
 	if (!wait_site || !resume__parts_at_site(resume))
 		return 1;
-	hash = hash_mix(id__unscoped(site->user_stack, resume->window),
-			id__unscoped(site->kernel_stack, resume->window));
-	if (resume->blocked.length_ns)
-		hash = hash_mix(hash, id__unscoped(object, resume->window));
 	wait_site__learn(wait_site, resume__parts_at_site(resume),
-			 site__was_copied(site) || !resume->blocked.length_ns ? 0 : (__u32)hash);
+			 fingerprint_of(resume, site, object, wait_site));
 	return wait_site__is_settled(wait_site) ? SETTLED_SITE_MARKUP : 1;
 }
 

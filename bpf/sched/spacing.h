@@ -11,7 +11,6 @@
 #include "bpf/sched/allowance.h"
 
 #define WIDEST_SPACING (256 * SPACING_ONE)
-#define WIDEST_SHARED_SPACING (8 * SPACING_ONE)
 #define DRAWS_TO_SETTLE 16
 #define MANY_LONG_WAITS 8
 #define FIRST_LONG_BUCKET 10

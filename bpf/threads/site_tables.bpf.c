@@ -31,6 +31,13 @@ static __always_inline void take_table(struct thread_state *thread)
 	}
 }
 
+/* For the catch-all site of a thread's preemptions outside system calls. */
+static __always_inline void start_as_shared(struct wait_site *site)
+{
+	site->is_shared = true;
+	site->draws = site->spacing = WIDEST_SHARED_SPACING;
+}
+
 __noinline int site_table__add(struct site_table *table, const struct wait *wait)
 {
 	__u32 used;
@@ -41,6 +48,8 @@ __noinline int site_table__add(struct site_table *table, const struct wait *wait
 	used = table->used;
 	table->sites[used % WAIT_SITES] = NEW_WAIT_SITE(
 		wait->site_key, wait->task_state ? STATE_RUN_QUEUE : wait->runnable_state);
+	if (wait->site_key == wait->runnable_state)
+		start_as_shared(&table->sites[used % WAIT_SITES]);
 	__sync_val_compare_and_swap(&table->used, used, used + 1);
 	return used + 1;
 }

@@ -18,7 +18,7 @@ static __always_inline const __u64 *task__user_registers(struct task_struct *tas
 #endif
 }
 
-/* Never 0. */
+/* Above any state. */
 static __always_inline __u32 site_key_of(const __u64 *registers, enum cpu_state runnable_state)
 {
 	__u64 all = (registers[REGISTER_PC] << 3 | runnable_state) * 0x9e3779b97f4a7c15ULL +
@@ -27,14 +27,15 @@ static __always_inline __u32 site_key_of(const __u64 *registers, enum cpu_state 
 	return all * 0xd6e8feb86659fd93ULL >> 32 | 1U << 31;
 }
 
-/* 0 for a preemption outside a system call, which can come at any instruction. */
+/* Preemptions outside a system call, which come at any instruction, have their state as key. */
 static __always_inline __u32 wait_site_key(const __u64 *registers, __u32 task_state,
 					   enum cpu_state runnable_state)
 {
 	/* On arm64 the number has 32 bits, and the verifier allows no wider read. */
 	__u32 is_in_call = ~*(const volatile __u32 *)&registers[REGISTER_SYSCALL] >> 31;
 
-	return site_key_of(registers, runnable_state) & mask_if(task_state | is_in_call);
+	return choose(mask_if(task_state | is_in_call), site_key_of(registers, runnable_state),
+		      runnable_state);
 }
 
 /* As its wait begins. */

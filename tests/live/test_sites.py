@@ -1,11 +1,15 @@
 """Over the budget, each site still has its exact time, count and histogram."""
 import json
+import re
+import signal
 import subprocess
 from collections import Counter
+from pathlib import Path
 
 import pytest
 from pytest import approx
 
+from devices import loop_device
 from harness import BINARY, Folded, run
 from recording import LAST_CPU, Recorder, record
 from saved import Saved
@@ -58,6 +62,7 @@ def test_a_site_has_its_time_count_and_histogram_from_few_stacks(sleepers, optio
                   Counter())
     assert [buckets[bucket] / buckets.total() for bucket in (9, 10, 11)] == \
         approx([0.125, 0.625, 0.25], abs=0.05)
+    assert sum(thread.iowait_ns for thread in saved.threads) < 0.01 * truth["usual"][1]
     assert saved.counter("blocked at no site ns") < 0.02 * sum(ns for _, ns in truth.values())
 
 
@@ -72,6 +77,37 @@ def test_callers_that_share_a_site_are_estimates_with_error_bars(sleepers, tmp_p
         drawn_ns = done.folded.having(name).total * 1000
         assert abs(drawn_ns - truth[name][1]) < 2.5 * errors[name] + 0.05 * drawn_ns
     assert not any(sample.estimated for sample in sleeps(done.saved, "usual"))
+
+
+def test_waits_without_a_stack_still_count_as_io_wait(tmp_path):
+    with loop_device(tmp_path / "image") as disk:
+        saved = record(*SMALL_BUDGET, "--", "dd", f"if={disk}", "of=/dev/null", "bs=512",
+                       "count=10000", "iflag=direct").saved
+    (reader,) = saved.threads
+    assert saved.counter("map entries") < reader.switches / 8
+    assert reader.iowait_ns == approx(reader.blocked_ns, rel=0.05)
+
+
+def preemptions(pid):
+    status = Path(f"/proc/{pid}/status").read_text()
+    return int(re.search(r"nonvoluntary_ctxt_switches:\s+(\d+)", status)[1])
+
+
+def test_preemptions_at_any_instruction_have_an_exact_count_and_estimated_stacks(sleepers, spawn):
+    program = sleepers()
+    spinner = spawn("taskset", "-c", LAST_CPU, "sh", "-c",
+                    "echo ready; read _; while :; do :; done")
+    with Recorder("-p", spinner.pid, *SMALL_BUDGET) as done:
+        before = preemptions(spinner.pid)
+        print(file=spinner.stdin)
+        play(program)
+        spinner.send_signal(signal.SIGSTOP)
+        count = preemptions(spinner.pid) - before
+    samples = [sample for sample in done.saved.samples if sample.reason == "preempted"]
+    assert done.saved.counter("map entries") < count / 8
+    assert sum(sample.count for sample in samples) == approx(count, rel=0.002, abs=5)
+    assert sum(sample.estimated for sample in samples) > 0
+    assert done.folded.having("[preempted]").share("[no stack]") < 0.01
 
 
 def test_counts_stay_exact_across_windows(sleepers, tmp_path):

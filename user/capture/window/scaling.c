@@ -235,7 +235,8 @@ static void compare_with_first(const struct profile *profile, struct site_fit *s
 	first = table__at(&profile->samples, site->first_sample - 1);
 	site->has_several_samples |= number != site->first_sample;
 	site->has_several_callers |= raw->key.site.user != site->first_user_stack ||
-				     sample->key.reason != first->key.reason;
+				     sample->key.reason != first->key.reason ||
+				     raw_sample__is_at_catch_all_site(raw);
 }
 
 /* Returns its number in the profile. */

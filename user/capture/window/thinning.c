@@ -2,6 +2,7 @@
 
 #include "base/units.h"
 #include "base/vec.h"
+#include "capture/window/site_totals.h"
 
 #include <sys/param.h>
 
@@ -43,6 +44,8 @@ static int compare_groups(const struct raw_sample_key *a, const struct raw_sampl
 {
 	if (a->serial != b->serial)
 		return COMPARE(a->serial, b->serial);
+	if (a->wait_site != b->wait_site)
+		return COMPARE(a->wait_site, b->wait_site);
 	return a->cpu_state != b->cpu_state ? COMPARE(a->cpu_state, b->cpu_state)
 					    : COMPARE(a->bucket, b->bucket);
 }
@@ -128,7 +131,8 @@ static void find_candidates(struct candidates *candidates)
 	table__each(struct raw_sample, sample, samples) {
 		if ((sample->key.cpu_state == STATE_PREEMPTED ||
 		     sample->key.cpu_state == STATE_THROTTLED) &&
-		    !sample->key.wait_site && !has_event[table__number(samples, sample)])
+		    (!sample->key.wait_site || raw_sample__is_at_catch_all_site(sample)) &&
+		    !has_event[table__number(samples, sample)])
 			vec__push(&candidates->all, sample);
 	}
 }

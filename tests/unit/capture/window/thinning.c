@@ -108,6 +108,31 @@ static void no_leaf_gains_on_average(void **state)
 		assert_in_range(by_leaf[leaf] / (WAIT_NS * 200 * (leaf + 1)), 90, 110);
 }
 
+static void draws_merge_only_within_a_catch_all_site(void **state)
+{
+	__cleanup(window__free_at) struct window *window = window__new(1);
+	uint64_t ns[3] = { 0 }, count[3] = { 0 };
+
+	(void)state;
+	for (uint64_t i = 0; i < 3000; i++) {
+		struct count_key key =
+			preempted(1, define(window, (struct call_path){ 1, i, 0 }), 4);
+
+		key.wait_site = i % 3;
+		key.site.syscall = key.wait_site == 2 ? 0 : -1;
+		add(window, key, WAIT_NS);
+	}
+	assert_true(thinning__apply(&(struct thinning){ ROOM, 0, 1 }, window));
+	table__each(const struct raw_sample, sample, window__samples(window)) {
+		ns[sample->key.wait_site] += weight_ns(sample);
+		count[sample->key.wait_site]++;
+	}
+	for (int wait_site = 0; wait_site < 3; wait_site++)
+		assert_int_equal(ns[wait_site], 1000 * WAIT_NS);
+	assert_in_range(count[0] + count[1], 2, ROOM);
+	assert_int_equal(count[2], 1000);
+}
+
 static void blocks_outliers_heavy_places_and_live_ids_stay(void **state)
 {
 	__cleanup(window__free_at) struct window *window = window__new(1);
@@ -152,6 +177,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(memory_is_bounded_and_totals_and_shares_hold),
 		cmocka_unit_test(no_leaf_gains_on_average),
+		cmocka_unit_test(draws_merge_only_within_a_catch_all_site),
 		cmocka_unit_test(blocks_outliers_heavy_places_and_live_ids_stay),
 	};
 
