@@ -58,7 +58,10 @@ def read_trace(data):
             trace.primary_clock = number(snapshot, 2) or trace.primary_clock
             trace.clocks |= {number(row, 1): number(row, 2) for row in map(fields, snapshot[1])}
         for descriptor in map(fields, packet[60]):
-            trace.tracks[number(descriptor, 1)] = read_track(descriptor)
+            track, uuid = read_track(descriptor), number(descriptor, 1)
+            # Chromium repeats its descriptors, some of them without the name.
+            if track.name or uuid not in trace.tracks:
+                trace.tracks[uuid] = track
         for row in map(fields, fields(b"".join(packet[12]))[29]):
             strings[sequence, number(row, 1)] = text(row, 2)
         for message in map(track_event_class().FromString, packet[11]):
