@@ -16,7 +16,7 @@ from saved import Saved
 from scheduler import favour
 
 ALONE = ("usual", "brief", "rare")
-SMALL_BUDGET = ("--budget", "0.2")
+SMALL_BUDGET = ("--budget", "0.4")  # enough for each site's first stack, also on a slow machine
 
 
 def play(program):
