@@ -44,6 +44,11 @@ SHARED __u64 choose(__u64 mask, __u64 if_set, __u64 if_clear)
 	return if_clear ^ ((if_set ^ if_clear) & mask);
 }
 
+SHARED __u64 random_after(__u64 random)
+{
+	return random * 6364136223846793005ULL + 1442695040888963407ULL;
+}
+
 SHARED __u32 latency_bucket(__u64 ns)
 {
 	__u64 us = ns / 1000;

@@ -147,11 +147,6 @@ SHARED void budget__spend_unsteered(struct budget *budget, __u64 cost_ns, __u32 
 	budget->short_waits.credit_ns -= (__s64)bounded_cost_ns(cost_ns, budget_ppm);
 }
 
-SHARED __u64 random_after(__u64 random)
-{
-	return random * 6364136223846793005ULL + 1442695040888963407ULL;
-}
-
 SHARED __u64 draw_of(__u64 random)
 {
 	return random >> (64 - DRAW_BITS);

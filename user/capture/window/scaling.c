@@ -236,7 +236,7 @@ static void compare_with_first(const struct profile *profile, struct site_fit *s
 	site->has_several_samples |= number != site->first_sample;
 	site->has_several_callers |= raw->key.site.user != site->first_user_stack ||
 				     sample->key.reason != first->key.reason ||
-				     raw_sample__is_at_catch_all_site(raw);
+				     raw_sample__can_fall_anywhere(raw);
 }
 
 /* Returns its number in the profile. */

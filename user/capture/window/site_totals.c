@@ -5,11 +5,11 @@
 #include <string.h>
 #include <sys/param.h>
 
-bool raw_sample__is_at_catch_all_site(const struct raw_sample *sample)
+bool raw_sample__can_fall_anywhere(const struct raw_sample *sample)
 {
 	const struct raw_sample_key *key = &sample->key;
 
-	return key->wait_site && key->site.syscall < 0 &&
+	return (!key->wait_site || key->site.syscall < 0) &&
 	       (key->cpu_state == STATE_PREEMPTED || key->cpu_state == STATE_THROTTLED);
 }
 

@@ -13,8 +13,8 @@ void site_totals__copy(struct window *window, const struct site_table *tables, s
 /* Takes a wait that has come as an event out of its site's total. */
 void site_totals__add_event(struct window *window, const struct event_record *event);
 
-/* Whether its site is the one for all of a thread's preemptions outside system calls. */
-bool raw_sample__is_at_catch_all_site(const struct raw_sample *sample);
+/* Whether it is a preemption at no site, or at the catch-all one outside system calls. */
+bool raw_sample__can_fall_anywhere(const struct raw_sample *sample);
 
 /* Without the events. */
 struct site_waits site_total__waits(const struct site_total *total);

@@ -2,6 +2,7 @@
 
 #include "base/units.h"
 #include "base/vec.h"
+#include "bpf/abi/accounting.h"
 #include "capture/window/site_totals.h"
 
 #include <sys/param.h>
@@ -80,7 +81,7 @@ static int compare_samples(const void *first, const void *second, void *window)
 /* From 0 up to 1. */
 static double draw(struct thinning *thinning)
 {
-	thinning->random = thinning->random * 6364136223846793005ULL + 1442695040888963407ULL;
+	thinning->random = random_after(thinning->random);
 	return (double)(thinning->random >> 11) * 0x1p-53;
 }
 
@@ -129,9 +130,7 @@ static void find_candidates(struct candidates *candidates)
 	vec__each(event, &window__timeline(candidates->window)->events)
 		has_event[event->sample] = true;
 	table__each(struct raw_sample, sample, samples) {
-		if ((sample->key.cpu_state == STATE_PREEMPTED ||
-		     sample->key.cpu_state == STATE_THROTTLED) &&
-		    (!sample->key.wait_site || raw_sample__is_at_catch_all_site(sample)) &&
+		if (raw_sample__can_fall_anywhere(sample) &&
 		    !has_event[table__number(samples, sample)])
 			vec__push(&candidates->all, sample);
 	}
